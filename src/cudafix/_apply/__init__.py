@@ -1,0 +1,1 @@
+"""Carries a plan out: folders, variables, preloads and the saved plan."""

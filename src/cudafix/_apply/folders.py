@@ -1,0 +1,128 @@
+"""Makes an assembled folder real. A rename publishes it, so it is never seen half made."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import shutil
+import subprocess
+
+from .. import _store, _upkeep
+from .._model import Entry, Folder
+
+_LOCK_SECONDS = 120
+_STUB_ERROR = 34  # CUDA_ERROR_STUB_LIBRARY
+
+
+def is_whole(folder: Folder) -> bool:
+    return all(os.path.exists(os.path.join(folder.path, name)) for name in _required(folder))
+
+
+def watched_paths(folder: Folder) -> set[str]:
+    """The folders whose stamps change when any entry is deleted."""
+    return {os.path.dirname(os.path.join(folder.path, name)) for name in _required(folder)}
+
+
+def _required(folder: Folder) -> list[str]:
+    return [name for name, entry in folder.entries.items() if entry.kind != "stub"]
+
+
+def assemble(folder: Folder) -> None:
+    if is_whole(folder):
+        return
+    section, name = os.path.split(folder.path)
+    _store.make_section(*os.path.split(section))
+    with _upkeep.store_lock(name, _LOCK_SECONDS):
+        if is_whole(folder):
+            return
+        _upkeep.tidy(section)
+        partial = _store.partial_path(folder.path)
+        try:
+            for relative, entry in folder.entries.items():
+                path = os.path.join(partial, relative)
+                _make_folders(os.path.dirname(path))
+                _create(path, entry)
+            _publish(partial, folder)
+        finally:
+            _upkeep.remove(partial)
+
+
+def _make_folders(path: str) -> None:
+    """Unlike os.makedirs, this keeps every level unwritable for others, whatever the umask."""
+    if not os.path.isdir(path):
+        _make_folders(os.path.dirname(path))
+        os.mkdir(path, 0o755)
+
+
+def _publish(partial: str, folder: Folder) -> None:
+    if os.path.lexists(folder.path) and not is_whole(folder):
+        damaged = _store.partial_path(folder.path)
+        with contextlib.suppress(FileNotFoundError):
+            os.rename(folder.path, damaged)
+        _upkeep.remove(damaged)
+    try:
+        os.rename(partial, folder.path)
+    except OSError:
+        if not is_whole(folder):  # Otherwise another process was first, with the same content.
+            raise
+
+
+def _create(path: str, entry: Entry) -> None:
+    if entry.kind == "link":
+        os.symlink(entry.source, path)
+    elif entry.kind == "copy":
+        _link_or_copy(entry.source, path)
+    elif entry.kind == "math":
+        with open(entry.source, "rb") as file:
+            _write(path, with_noexcept(file.read(), entry.names))
+        shutil.copystat(entry.source, path)  # A new date would make ninja rebuild.
+    elif entry.kind == "stub":
+        _build_driver_stub(path, entry.source, entry.names)
+    else:
+        _write(path, os.fsencode(entry.source))
+        os.chmod(path, 0o755 if entry.kind == "script" else 0o644)
+
+
+def _write(path: str, data: bytes) -> None:
+    _upkeep.remove(path)  # It may be a hard link to the toolkit's own file.
+    with open(path, "xb") as file:
+        file.write(data)
+
+
+def _link_or_copy(source: str, path: str) -> None:
+    if os.path.isdir(source):
+        _make_folders(path)
+        for name in os.listdir(source):
+            _link_or_copy(os.path.join(source, name), os.path.join(path, name))
+        return
+    try:
+        os.link(os.path.realpath(source), path)
+    except OSError:
+        shutil.copy2(source, path)
+
+
+def with_noexcept(header: bytes, names: tuple[str, ...]) -> bytes:
+    """Gives CUDA's declarations of `names` the exception specification that glibc's have."""
+    function = rb"\b(?:%b)\((?:double|float) \w+\)" % "|".join(names).encode()
+    declaration = rb"(?m)^((?:extern\b|__func__\()[^;\n]*%b)(\)?[ \t]*;)" % function
+    return re.sub(declaration, rb"\1 noexcept (true)\2", header)
+
+
+def _build_driver_stub(path: str, compiler: str, headers: tuple[str, ...]) -> None:
+    """A libcuda.so to link against. A link to the driver would tie the folder to one host."""
+    names = set()
+    for header in headers:
+        with open(header, encoding="latin-1") as file:
+            names.update(re.findall(r"\bcu[A-Z]\w+", file.read()))
+    aliases = "".join(
+        f".globl {name}{suffix}\\n.set {name}{suffix}, cudafix_stub\\n"
+        for name in sorted(names)
+        for suffix in ("", "_ptds", "_ptsz")
+        if not (suffix and name + suffix in names)
+    )
+    source = f'int cudafix_stub(void) {{ return {_STUB_ERROR}; }}\n__asm__("{aliases}");\n'
+    command = [compiler, "-pipe", "-shared", "-fPIC", "-nostdlib", "-Wl,-soname,libcuda.so.1", "-x", "c", "-"]
+    # Few builds link -lcuda, so a failure here must not cost the others their toolkit.
+    with contextlib.suppress(OSError, subprocess.SubprocessError):
+        subprocess.run([*command, "-o", path], input=source.encode(), capture_output=True, timeout=30)

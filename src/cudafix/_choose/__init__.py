@@ -1,0 +1,1 @@
+"""Pure decisions: Facts in, a Plan out."""

@@ -1,0 +1,100 @@
+"""What goes into the folders that cudafix assembles."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Mapping
+
+from .. import _store
+from .._model import Entry, Files, Folder, dotted
+from .ranking import Option, clashing_math
+
+_DRIVER_HEADERS = ("cuda.h", "cudaProfiler.h", "cudaGL.h", "cudaEGL.h")
+_PROFILE = """\
+TOP = $(_HERE_)/..
+CICC_PATH = $(TOP)/nvvm/bin
+NVVMIR_LIBRARY_DIR = $(TOP)/nvvm/libdevice
+PATH += $(CICC_PATH):$(_HERE_):
+INCLUDES += "-I$(TOP)/include" $(_SPACE_)
+LIBRARIES =+ $(_SPACE_) "-L$(TOP)/lib64/stubs" "-L$(TOP)/lib64"
+"""
+
+
+def folder(root: str, label: str, entries: Mapping[str, Entry], identity: object = None) -> Folder:
+    """Named after its content: the same parts give the same path, and other parts a rebuild."""
+    # A stub is the same whichever compiler builds it.
+    content = sorted((name, e.kind, e.kind != "stub" and e.source, e.names) for name, e in entries.items())
+    return Folder(f"{root}/toolkits/{_store.entry_name(label, (content, identity))}", entries)
+
+
+def whole_toolkit(root: str, option: Option) -> Folder:
+    files, nvcc = option.files, option.nvcc
+    entries = {
+        **{name: Entry("link", path) for name, path in nvcc.tools.items()},
+        # nvcc, and some build scripts, take its root from its real path.
+        "bin/nvcc": Entry("copy", nvcc.path),
+        "bin/nvcc.profile": Entry("text", _PROFILE),
+        **_headers_and_libraries(files),
+        **_stubs(option),
+    }
+    clashing = clashing_math(files, option.host)
+    if clashing and files.crt:
+        entries["include/crt/math_functions.h"] = Entry("math", f"{files.crt.path}/math_functions.h", clashing)
+    return folder(root, f"cuda-{dotted(option.release)}", entries, (nvcc.version, files.identity))
+
+
+def host_only_toolkit(root: str, files: Files) -> Folder:
+    return folder(root, f"host-{dotted(files.runtime or ())}", _headers_and_libraries(files), files.identity)
+
+
+def supplement(root: str, option: Option, loaded_by_torch: Files) -> Folder:
+    """What a toolkit that is used in place lacks, and the libraries that torch itself loads."""
+    own, files = option.toolkit.files, option.files
+    # CUDA 13 keeps CCCL in include/cccl, which only nvcc searches.
+    hidden_cccl = {n: p for n, p in files.cccl.items() if not own.cccl or "/cccl/" in p}
+    libraries = {name: path for name, path in files.libraries.items() if name not in own.libraries}
+    gaps = Files(
+        headers={name: path for name, path in files.headers.items() if name not in own.headers},
+        cccl=hidden_cccl,
+        libraries={**libraries, **loaded_by_torch.libraries},
+    )
+    return folder(root, "supplement", {**_headers_and_libraries(gaps), **_stubs(option)}, files.identity)
+
+
+def launcher(root: str, name: str, program: str) -> Folder:
+    """A folder that puts one program on PATH without its neighbours."""
+    script = f'#!/bin/sh\nexec {shlex.quote(program)} "$@"\n'
+    return folder(root, name, {f"bin/{name}": Entry("script", script)})
+
+
+def alias(root: str, name: str, target: str) -> Folder:
+    """A folder in which `name` leads to `target`."""
+    return folder(root, "alias", {name: Entry("link", target)})
+
+
+def _headers_and_libraries(files: Files) -> dict[str, Entry]:
+    # gcc follows a linked header home and includes that folder's files, past the ones chosen here.
+    entries = {
+        f"include/{name}": Entry("copy" if os.path.splitext(name)[1] else "link", path)
+        for name, path in files.headers.items()
+    }
+    if files.crt:
+        entries["include/crt"] = Entry("copy", files.crt.path)
+    for name, path in files.cccl.items():
+        entries[f"include/{name}"] = Entry("link", path)
+        if "/cccl/" in path:
+            entries[f"include/cccl/{name}"] = Entry("link", path)
+    entries.update({f"lib64/{name}": Entry("link", path) for name, path in files.libraries.items()})
+    if files.libraries:
+        entries["lib"] = Entry("link", "lib64")
+    return entries
+
+
+def _stubs(option: Option) -> dict[str, Entry]:
+    files, compiler = option.files, option.host.compiler
+    stubs = {f"lib64/stubs/{name}": Entry("link", path) for name, path in files.stubs.items()}
+    headers = tuple(files.headers[name] for name in _DRIVER_HEADERS if name in files.headers)
+    if compiler and headers:
+        stubs.setdefault("lib64/stubs/libcuda.so", Entry("stub", compiler.cc, headers))
+    return stubs

@@ -1,0 +1,105 @@
+"""A start with no valid saved plan: probe, choose, assemble, save."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Mapping
+
+from . import _store, _upkeep
+from ._apply import folders, saved
+from ._choose.plan import choose
+from ._causes import generic_problem
+from ._model import Facts
+from ._plan import Plan
+from ._probe.disk import Disk
+from ._probe.machine import probe
+from ._public import Problem
+
+_LOCK_SECONDS = 120
+_RETRY_SECONDS = 600  # A time-out or a full disk may pass without any file changing.
+_PLANS_KEPT = 2000  # One for each node of a large cluster.
+
+
+def predict(env: Mapping[str, str], named: str | None) -> tuple[Facts, Plan]:
+    """The plan that `start` would make, with nothing written."""
+    facts = probe(env, named, saved.package_folders(), Disk())
+    errors: list[str] = []
+    for root in _usable_roots(errors):
+        plan, wanted = choose(facts, root)
+        if _store.is_writable(root) or all(map(folders.is_whole, wanted)):
+            return facts, plan
+        errors.append(f"{root} is not writable")
+    return facts, _without_folders(facts, errors)
+
+
+def start(env: Mapping[str, str], named: str | None, key: str, install: bool) -> Plan:
+    failure: tuple[Problem, ...] = ()
+    if install:
+        from ._fetch.install import install_for_setup
+
+        failure = install_for_setup(lambda: predict(env, named)[0])
+    with _upkeep.store_lock(saved.name_for(key), _LOCK_SECONDS):
+        plan = saved.load(key) or _make_and_save(env, named, key)
+    return plan.replace(problems=failure + plan.problems)
+
+
+def _make_and_save(env: Mapping[str, str], named: str | None, key: str) -> Plan:
+    disk = Disk()
+    facts = probe(env, named, saved.package_folders(), disk)
+    errors: list[str] = []
+    for root in _usable_roots(errors):
+        plan, wanted = choose(facts, root)
+        try:
+            for folder in wanted:
+                folders.assemble(folder)
+        except OSError as error:
+            errors.append(f"{root}: {error.strerror or error}")
+            continue
+        for folder in wanted:
+            for path in folders.watched_paths(folder):
+                disk.watch(path)
+        expires = time.time() + _RETRY_SECONDS if disk.inconclusive else float("inf")
+        saved_in = saved.save(key, plan, root, disk.stamps, expires)
+        if saved_in:
+            for section in ("plans", "locks"):
+                _upkeep.tidy(os.path.join(saved_in, section), _PLANS_KEPT)
+        return plan
+    return _without_folders(facts, errors)
+
+
+def _usable_roots(errors: list[str]) -> list[str]:
+    """The roots that a toolkit could be run from. Why each other one can't is added to `errors`."""
+    usable = []
+    for root in _store.roots():
+        if not _store.fits_in_command(root):
+            errors.append(f"{root} has a space or a symbol that breaks torch's commands")
+        elif not _store.is_trusted(root):
+            errors.append(f"{root} could have been prepared by another user")
+        elif _is_noexec(root):
+            errors.append(f"{root} is mounted noexec")
+        else:
+            usable.append(root)
+    return usable
+
+
+def _is_noexec(path: str) -> bool:
+    while not os.path.exists(path):
+        path = os.path.dirname(path)
+    return bool(os.statvfs(path).f_flag & os.ST_NOEXEC)
+
+
+def _without_folders(facts: Facts, errors: list[str]) -> Plan:
+    """The plan where nothing can be written. A toolkit that is whole as it is still serves."""
+    root = _store.main_root()
+    plan, _ = choose(facts, root)
+
+    def is_outside(value: str | None) -> bool:
+        return root not in (value or "")
+
+    if is_outside(plan.cuda_home) and all(is_outside(e.value) for e in plan.edits if e.mode == "set"):
+        return plan.replace(edits=tuple(edit for edit in plan.edits if is_outside(edit.value)))
+    problem = generic_problem("cudafix-home-unusable", "\n".join(errors))
+    return Plan(
+        ok=False, problems=(problem,), candidates=plan.candidates, protected_libraries=plan.protected_libraries
+    )

@@ -1,0 +1,1 @@
+"""Causes, their fixes, and how to recognise them in a log."""

@@ -1,0 +1,1 @@
+"""Downloads missing parts into cudafix's own folder."""

@@ -1,0 +1,80 @@
+"""Reads the file system and remembers what was looked at, so that a saved plan can be checked."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import stat
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from . import live
+
+if TYPE_CHECKING:
+    from .live import Stamp
+
+TIMEOUT_SECONDS = 10
+
+
+class Disk:
+    def __init__(self) -> None:
+        self.stamps: dict[str, Stamp] = {}
+        self.inconclusive = False  # Something timed out, and may not next time.
+
+    def watch(self, path: str) -> Stamp:
+        if path not in self.stamps:
+            self.stamps[path] = live.stamp(path)
+        return self.stamps[path]
+
+    def exists(self, path: str) -> bool:
+        return self.watch(path) is not None
+
+    def is_program(self, path: str) -> bool:
+        found = self.watch(path)
+        return found is not None and stat.S_ISREG(found[0]) and os.access(path, os.X_OK)
+
+    def names(self, folder: str) -> list[str]:
+        try:
+            return sorted(os.listdir(folder)) if self.exists(folder) else []
+        except OSError:
+            return []
+
+    def text(self, path: str) -> str:
+        found = self.watch(path)
+        return live.read(path) if found and stat.S_ISREG(found[0]) else ""
+
+    def which(self, name: str, folders: Iterable[str]) -> list[str]:
+        """Every program of that name, in order. A miss costs only its folder's stamp."""
+        if "/" in name:
+            return [name] if self.is_program(name) else []
+        paths = [os.path.join(folder, name) for folder in folders if self.exists(folder)]
+        return [path for path in paths if os.path.lexists(path) and self.is_program(path)]
+
+    def run(self, command: Sequence[str], env: Mapping[str, str], given: str = "") -> tuple[int | None, str]:
+        """The exit status (None after a time-out) and all the output."""
+        try:
+            process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                env=env,
+                start_new_session=True,  # So that a wrapper's children can be stopped with it.
+            )
+        except OSError as error:
+            return 127, error.strerror or str(error)
+        try:
+            output, _ = process.communicate(given.encode(), TIMEOUT_SECONDS)
+            return process.returncode, output.decode(errors="replace")
+        except subprocess.TimeoutExpired:
+            self.inconclusive = True
+            return None, ""
+        finally:
+            if process.returncode is None:
+                with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+                    os.killpg(process.pid, signal.SIGKILL)
+                    process.wait(1)
+                if process.stdout:
+                    process.stdout.close()

@@ -1,0 +1,84 @@
+"""Gathers the Facts."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from .. import _store
+from .._host_commands import commands_in_use
+from .._model import Facts, Host, Toolkit
+from .._plan import INPUT_VARIABLES
+from . import compilers, wheels
+from .disk import Disk
+from .driver import find_driver
+from .leads import find_leads
+from .parts import HEADER_KINDS, find_parts, read_header_part
+from .toolkit import inspect
+from .tools import find_ninja, find_python
+from .torch import find_torch
+
+_WINDOWS_DRIVE = re.compile(r"/mnt/[a-z]/")  # WSL puts these on PATH, and they are very slow to list.
+
+
+def probe(env: Mapping[str, str], named: str | None, sites: Sequence[str], disk: Disk) -> Facts:
+    torch = find_torch(disk)
+    major = torch.cuda[0] if torch and torch.cuda else None
+    # torch's run path leads to the wheels beside it, whatever comes earlier on sys.path.
+    sites = list(dict.fromkeys([os.path.dirname(torch.path), *sites] if torch else sites))
+    entries = dict.fromkeys(env.get("PATH", os.defpath).split(":"))
+    search_path = [entry for entry in entries if os.path.isabs(entry) and not _WINDOWS_DRIVE.match(entry)]
+    parts = find_parts(disk)
+
+    def fetched(kind: str) -> list[str]:
+        return [part.path for part in parts if part.kind == kind]
+
+    # A ninja written in Python must not start the hook, and the user's nvcc flags are for real builds.
+    child_env = {n: v for n, v in env.items() if not n.startswith("NVCC_")}
+    child_env.update(CUDAFIX="0", LC_ALL="C")
+    wants_toolkit = torch is None or major is not None
+    leads = find_leads(disk, env, named, search_path, sites, fetched("nvcc")) if wants_toolkit else []
+    wheel_roots = wheels.shared_roots(disk, sites)
+
+    with ThreadPoolExecutor(max_workers=8) as pool:
+        inspected = [pool.submit(inspect, disk, lead, child_env, wheel_roots, major) for lead in leads]
+        driver = pool.submit(find_driver, disk, child_env)
+        ninja = pool.submit(find_ninja, disk, child_env, search_path, sites, fetched("ninja"))
+        prefixes = [sys.prefix, *fetched("gcc"), *(lead.path for lead in leads if lead.origin == "conda")]
+        pairs = compilers.installed_pairs(disk, [*search_path, *(f"{prefix}/bin" for prefix in prefixes)])
+        examined = {
+            command: pool.submit(compilers.examine, disk, command, child_env, search_path)
+            for command in dict.fromkeys(["gcc", *commands_in_use(env), *(cxx for _, cxx in pairs)])
+        }
+        majors = [major] if major else sorted(wheels.majors(disk, sites)) if wants_toolkit else []
+        wheel_files = {each: wheels.read_wheels(disk, sites, each) for each in majors}
+        toolkits = [future.result() for future in inspected]
+        found = {command: future.result() for command, future in examined.items()}
+
+    for command in {toolkit.own_gcc for toolkit in toolkits if toolkit.own_gcc} - set(found):
+        found[command] = compilers.examine(disk, command, child_env, search_path)
+    installed = ((cc, found[cxx]) for cc, cxx in pairs)
+    unique: dict[str, Toolkit] = {}
+    for toolkit in toolkits:  # A wrapper and the nvcc behind it are one toolkit.
+        unique.setdefault(toolkit.nvcc.path if toolkit.nvcc else toolkit.path, toolkit)
+    venv_settings = disk.text(f"{sys.prefix}/pyvenv.cfg")
+    return Facts(
+        env={name: env[name] for name in INPUT_VARIABLES if name in env},
+        torch=torch,
+        toolkits=tuple(unique.values()),
+        wheels=wheel_files,
+        host=Host(found, tuple(compiler.replace(cc=cc) for cc, compiler in installed if compiler)),
+        python=find_python(disk, env, fetched("python")),
+        ninja=ninja.result(),
+        driver=driver.result(),
+        fetched=tuple((p.release, read_header_part(disk, p)) for p in parts if p.kind in HEADER_KINDS),
+        toolkit_pin=wheels.toolkit_pin(disk, sites),
+        installer="uv" if re.search(r"(?m)^uv = ", venv_settings) else "pip",
+        conda=disk.exists(f"{sys.prefix}/conda-meta"),
+        system_installer=next((n for n in ("apt", "dnf") if disk.exists(f"/usr/bin/{n}")), None),
+        own_nccl=any(disk.exists(f"{d}/libnccl.so.2") for d in env.get("LD_LIBRARY_PATH", "").split(":") if d),
+        can_write_builds=_store.is_writable(os.path.join(_store.cache_folder(), "torch_extensions")),
+    )

@@ -1,0 +1,46 @@
+"""The parts that `cudafix install` fetched. A folder's name says what it holds."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import TYPE_CHECKING
+
+from .. import _store
+from .._model import Files
+from .._record import Record
+from .disk import Disk
+from .files import read_files
+from .wheels import read_wheels
+
+if TYPE_CHECKING:
+    from .._model import Version
+
+HEADER_KINDS = ("cccl", "headers")
+
+
+class Part(Record):
+    kind: str  # nvcc, cccl, headers, gcc, python or ninja
+    release: Version
+    path: str
+
+
+def part_name(kind: str, release: Version, files: list[str]) -> str:
+    return _store.entry_name(f"{kind}-{release[0]}.{release[1]}-{os.uname().machine}", sorted(files))
+
+
+def find_parts(disk: Disk) -> list[Part]:
+    root = _store.main_root()
+    folder = f"{root}/parts"
+    name = re.compile(rf"([a-z]+)-(\d+)\.(\d+)-{os.uname().machine}-[0-9a-f]{{16}}")
+    found = filter(None, map(name.fullmatch, disk.names(folder) if _store.is_trusted(root) else ()))
+    return [Part(m[1], (int(m[2]), int(m[3])), f"{folder}/{m[0]}") for m in found]
+
+
+def read_header_part(disk: Disk, part: Part) -> Files:
+    if disk.exists(f"{part.path}/nvidia"):
+        files = read_wheels(disk, [part.path], part.release[0])
+    else:
+        targets = [f"{part.path}/targets/{name}" for name in disk.names(f"{part.path}/targets")]
+        files = read_files(disk, (f"{t}/include" for t in targets), (f"{t}/lib" for t in targets))
+    return files.replace(cccl_release=part.release)

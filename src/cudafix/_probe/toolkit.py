@@ -1,0 +1,188 @@
+"""Follows a lead to the real nvcc, finds its parts, and checks that they work together."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from .._model import PIP, Fault, Files, Home, Nvcc, Toolkit, dotted
+from .disk import TIMEOUT_SECONDS, Disk
+from .files import read_files
+from .leads import Lead
+from .wheels import with_releases
+
+if TYPE_CHECKING:
+    from .._model import Version
+
+_REQUIRED_TOOLS = ("cudafe++", "ptxas", "fatbinary")
+_OTHER_TOOLS = (
+    *("crt", "nvlink", "bin2c", "__nvcc_device_query", "tileiras"),
+    *("cuobjdump", "nvdisasm", "nvprune", "cu++filt"),
+)
+# Programs that must not come to the front of PATH along with nvcc.
+_NOT_CUDA = re.compile(r"python[\d.]*|s?ccache|ninja|sh|[cg](c|cc|\+\+)")
+# Already preprocessed, so cicc needs no headers and 50 ms, where nvcc would need a second.
+_KERNEL = "__attribute__((global)) void probe(int *value) { *value = 1; }\n"
+
+
+class _Unusable(Exception):
+    def __init__(self, cause: str, evidence: str) -> None:
+        self.fault = Fault(cause, evidence)
+
+
+def inspect(
+    disk: Disk, lead: Lead, env: Mapping[str, str], wheel_roots: Sequence[str], major: int | None
+) -> Toolkit:
+    """A toolkit of another major than `major` is looked at no further than its version."""
+    toolkit = Toolkit(lead.origin, lead.path)
+    if lead.nvcc is None:
+        missing = "has no bin/nvcc" if disk.exists(lead.path) else "does not exist"
+        files = read_files(disk, [f"{lead.path}/include"], [], shared=True)
+        return toolkit.replace(fault=Fault("nvcc-missing", f"{lead.path} {missing}"), files=files)
+    try:
+        real = _real_nvcc(disk, lead.nvcc, env)
+        version = _version(disk, [real, "--version"], env)
+        folder = os.path.dirname(real)
+        root = re.sub(r"/lib/nvidia-cuda-toolkit$", "", os.path.dirname(folder))  # Debian's split package
+        toolkit = Toolkit(lead.origin, root if lead.origin == "PATH" else lead.path, Nvcc(real, version))
+        if major not in (None, version[0]):
+            return toolkit
+        # pip can spread one compiler's wheels over several sys.path entries.
+        tools = _find_tools(disk, folder, [root, *(wheel_roots if lead.origin == PIP else ())])
+        archs = parse_archs(_output(disk, [real, "--list-gpu-arch"], env, must_succeed=False))
+        nvcc = Nvcc(real, version, tools, archs)
+        _check_backend(disk, nvcc, env)
+    except _Unusable as unusable:
+        return toolkit.replace(fault=unusable.fault)
+    homes = (_whole_home(disk, path, nvcc) for path in dict.fromkeys((lead.path, root)))
+    return toolkit.replace(
+        nvcc=nvcc,
+        files=_own_files(disk, root, version[:2]),
+        home=next(filter(None, homes), None),
+        own_gcc=next(iter(disk.which("gcc", [folder])), None),
+    )
+
+
+def parse_version(output: str) -> Version | None:
+    found = re.search(r"release (\d+)\.(\d+)(?:, V\d+\.\d+\.(\d+))?", output)
+    return tuple(int(number) for number in found.groups() if number) if found else None
+
+
+def parse_archs(output: str) -> tuple[Version, ...]:
+    return tuple(sorted(divmod(int(number), 10) for number in re.findall(r"(?m)^compute_(\d+)$", output)))
+
+
+def _output(disk: Disk, command: list[str], env: Mapping[str, str], must_succeed: bool = True) -> str:
+    status, output = disk.run(command, env)
+    if status is None:
+        raise _Unusable("toolkit-incomplete", f"{command[0]} gave no answer in {TIMEOUT_SECONDS} s")
+    if status and must_succeed:
+        said = ascii(output.strip()[:80])
+        raise _Unusable("toolkit-incomplete", f"{command[0]} failed with status {status}: {said}")
+    return output
+
+
+def _version(disk: Disk, command: list[str], env: Mapping[str, str]) -> Version:
+    version = parse_version(_output(disk, command, env))
+    if version is None:
+        raise _Unusable("toolkit-incomplete", f"{command[0]} does not print a CUDA version")
+    return version
+
+
+def _script_text(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            start = file.read(16384)
+    except OSError:
+        return ""
+    return os.fsdecode(start) if start.startswith(b"#!") else ""
+
+
+def _real_nvcc(disk: Disk, entry: str, env: Mapping[str, str]) -> str:
+    real = os.path.realpath(entry)
+    script = _script_text(real)
+    if not script and disk.exists(real + ".profile"):
+        return real
+    dry_run = _output(disk, [entry, "--dryrun", "-E", "-x", "cu", os.devnull], env, must_succeed=False)
+    guesses = [f"{folder}/nvcc" for folder in re.findall(r"(?m)^#\$ _HERE_=(.+)$", dry_run)]
+    guesses += re.findall(r"""(/[^\s"'=]+/nvcc)\b""", script)  # A dry run needs a host compiler.
+    return os.path.realpath(next(filter(disk.is_program, guesses), real))
+
+
+def _find_tools(disk: Disk, folder: str, roots: list[str]) -> dict[str, str]:
+    bins = [folder, *(f"{root}/bin" for root in roots)]
+    nvvms = [f"{root}/nvvm" for root in roots]
+    places = {f"bin/{name}": [f"{b}/{name}" for b in bins] for name in (*_REQUIRED_TOOLS, *_OTHER_TOOLS)}
+    places["nvvm/bin/cicc"] = [*(f"{nvvm}/bin/cicc" for nvvm in nvvms), f"{folder}/cicc"]
+    places["nvvm/libdevice"] = [f"{top}/libdevice" for top in (*nvvms, os.path.dirname(folder))]
+    for name in ("include", "lib64"):
+        places[f"nvvm/{name}"] = [f"{nvvms[0]}/{name}"]
+    found = {name: next(filter(disk.exists, paths), "") for name, paths in places.items()}
+    programs = (*(f"bin/{name}" for name in _REQUIRED_TOOLS), "nvvm/bin/cicc")
+    missing = [os.path.basename(name) for name in programs if not disk.is_program(found[name])]
+    missing += [] if disk.names(found["nvvm/libdevice"]) else ["libdevice"]
+    if missing:
+        raise _Unusable("toolkit-incomplete", f"{folder}/nvcc has no {', '.join(missing)}")
+    return {name: path for name, path in found.items() if path}
+
+
+def _check_backend(disk: Disk, nvcc: Nvcc, env: Mapping[str, str]) -> None:
+    """Compiles a kernel with cicc. Its output names cicc's release, which nothing else does."""
+    releases = {"ptxas": _version(disk, [nvcc.tools["bin/ptxas"], "--version"], env)}
+    try:
+        with tempfile.TemporaryDirectory(prefix="cudafix-probe-") as scratch:
+            source, ptx = f"{scratch}/probe.i", f"{scratch}/probe.ptx"
+            with open(source, "w") as file:
+                file.write(_KERNEL + "\n" * 8192)  # If this fits, so does cicc's output.
+            arch = "".join(map(str, nvcc.archs[0])) if nvcc.archs else "75"
+            _output(disk, [nvcc.tools["nvvm/bin/cicc"], "-arch", f"compute_{arch}", source, "-o", ptx], env)
+            release = parse_version(Disk().text(ptx))
+    except OSError:
+        disk.inconclusive = True  # Having no scratch space is not the toolkit's fault.
+    else:
+        if release is None:
+            raise _Unusable("toolkit-incomplete", f"{nvcc.tools['nvvm/bin/cicc']} compiles nothing")
+        releases["cicc"] = release
+    for tool, release in releases.items():
+        # Replacing ptxas with a newer one is a common, working trick.
+        if release[:2] != nvcc.version[:2] and not (tool == "ptxas" and release > nvcc.version):
+            evidence = f"nvcc is {dotted(nvcc.version[:2])} but {tool} is {dotted(release[:2])}"
+            raise _Unusable("toolkit-parts-mismatch", evidence)
+
+
+def _own_files(disk: Disk, root: str, release: Version) -> Files:
+    machine = os.uname().machine
+    targets = ("sbsa-linux", "aarch64-linux") if machine == "aarch64" else (f"{machine}-linux",)
+    tops = [*(f"{root}/targets/{target}" for target in targets), root]
+    if re.search(r"/cuda/\d+\.\d+$", root):  # The HPC SDK keeps cuBLAS and its kin apart.
+        tops.append("/math_libs/".join(root.rsplit("/cuda/", 1)))
+    tops = list(filter(disk.exists, tops))
+    libs = [f"{top}/{lib}" for top in tops for lib in ("lib64", "lib", f"lib/{machine}-linux-gnu")]
+    shared = disk.exists(f"{root}/conda-meta") or root in ("/usr", "/usr/local")
+    files = with_releases(disk, read_files(disk, (f"{top}/include" for top in tops), libs, shared=shared))
+    return files.replace(cccl_release=files.cccl_release or files.runtime or release)
+
+
+def _whole_home(disk: Disk, path: str, nvcc: Nvcc) -> Home | None:
+    """The folder as a Home, if torch's commands would find all that they need in it."""
+    entry = f"{path}/bin/nvcc"
+    if not disk.is_program(entry):
+        return None
+    # nvcc looks for its parts beside the path that it was started by, even where that is a link.
+    started_in = os.path.dirname(nvcc.path if _script_text(entry) else entry)
+    reaches_cicc = any(disk.exists(f"{started_in}/{place}") for place in ("../nvvm/bin/cicc", "cicc"))
+    headers = ("cuda_runtime.h", "crt/host_config.h")
+    if not (reaches_cicc and disk.exists(f"{started_in}/nvcc.profile")):
+        return None
+    if not all(disk.exists(f"{path}/include/{name}") for name in headers):
+        return None
+    lib = "lib64" if disk.exists(f"{path}/lib64") else "lib"
+    by_default = os.path.realpath(path) == "/usr" and f"/usr/lib/{os.uname().machine}-linux-gnu/libcudart.so"
+    in_linker_path = bool(by_default and disk.exists(by_default))
+    if not (in_linker_path or disk.exists(f"{path}/{lib}/libcudart.so")):
+        return None
+    only_cuda = not any(map(_NOT_CUDA.fullmatch, disk.names(f"{path}/bin")))
+    return Home(path, has_lib64=lib == "lib64" or in_linker_path, only_cuda_in_bin=only_cuda)

@@ -1,0 +1,1 @@
+"""All that touches torch's private parts."""

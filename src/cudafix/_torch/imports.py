@@ -1,0 +1,66 @@
+"""Runs a function just before or after a module is imported, without importing it."""
+
+from __future__ import annotations
+
+import _thread
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from importlib.machinery import ModuleSpec
+    from types import ModuleType
+    from typing import Any
+
+
+class ImportWatcher:
+    """A lasting finder: a mere `find_spec()` by another library must not use it up."""
+
+    def __init__(self, name: str, action: Callable[[ModuleType], None], *, before: bool) -> None:
+        self.name, self.action, self.before = name, action, before
+        self._searching: set[int] = set()
+
+    def start(self) -> None:
+        if self not in sys.meta_path:
+            sys.meta_path.insert(0, self)
+        module = sys.modules.get(self.name)
+        if module is not None:
+            self.action(module)
+
+    def stop(self) -> None:
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        # Other hooks delegate back to the whole of sys.meta_path, as this one does.
+        if name != self.name or _thread.get_ident() in self._searching:
+            return None
+        self._searching.add(_thread.get_ident())
+        try:
+            specs = (f.find_spec(name, path, target) for f in list(sys.meta_path) if hasattr(f, "find_spec"))
+            spec = next(filter(None, specs), None)
+        finally:
+            self._searching.discard(_thread.get_ident())
+        if spec and hasattr(spec.loader, "exec_module"):
+            spec.loader = _WatchedLoader(spec, self)  # type: ignore[assignment]
+        return spec
+
+
+class _WatchedLoader:
+    def __init__(self, spec: ModuleSpec, watcher: ImportWatcher) -> None:
+        self._spec, self._watcher = spec, watcher
+        self._loader: Any = spec.loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_loader"), name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        # Tools look at a module's loader, so the real one goes back.
+        module.__loader__ = self._spec.loader = self._loader
+        if self._watcher.before:
+            self._watcher.action(module)
+        self._loader.exec_module(module)
+        if not self._watcher.before:
+            self._watcher.action(module)
