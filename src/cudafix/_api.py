@@ -44,7 +44,7 @@ def setup(
         return _stand_aside("cudafix-off", "CUDAFIX is 0")
     if sys.platform != "linux":
         return _stand_aside("unsupported-platform", f"this is {sys.platform}", strict)
-    named = named_toolkit(cuda_home)
+    named = variables.named_toolkit(cuda_home)
     install, verbose = install or bool(switch("CUDAFIX_INSTALL")), verbose or bool(switch("CUDAFIX_VERBOSE"))
     try:
         with _mutex:
@@ -64,7 +64,7 @@ def resolve(*, cuda_home: str | os.PathLike[str] | None = None) -> Result:
     """The decision that setup() would make. Changes nothing, in this process or on disk."""
     if switch("CUDAFIX") is False or sys.platform != "linux":
         return setup()
-    named = named_toolkit(cuda_home)
+    named = variables.named_toolkit(cuda_home)
     return result_of(_decide(named, apply=False, install=False), named)
 
 
@@ -76,13 +76,16 @@ def undo() -> None:
             return
         own, inherited = variables.without_edits(os.environ), variables.without_edits(_before_setup)
         since_setup = variables.difference(inherited, own)
-        variables.export({**variables.difference(os.environ, _before_setup), **since_setup})
+        applied = dict(os.environ)
+        changes = {**variables.difference(applied, _before_setup), **since_setup}
+        variables.export(changes)
         _before_setup = None
         _extension_watcher.stop()
         if _extension_watcher.name in sys.modules:
             from ._torch import wrapper
 
             wrapper.detach()
+            wrapper.refreeze(sys.modules[_extension_watcher.name], changes, applied)
 
 
 def explain(log: str) -> list[Problem]:
@@ -90,15 +93,6 @@ def explain(log: str) -> list[Problem]:
     from ._diagnose.matcher import explain_text
 
     return explain_text(log)
-
-
-def named_toolkit(cuda_home: str | os.PathLike[str] | None = None) -> str | None:
-    """The toolkit that was asked for by name: now, or earlier in this environment."""
-    named = os.environ.get("CUDAFIX_CUDA_HOME") if cuda_home is None else os.fsdecode(cuda_home)
-    if named:
-        return os.path.abspath(os.path.expanduser(named))
-    earlier = variables.read_record(os.environ)
-    return earlier.named if earlier and earlier.named and earlier.prefix == sys.prefix else None
 
 
 def result_of(plan: Plan, named: str | None) -> Result:

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 
 from . import _store, _upkeep
 from ._apply import folders, saved
-from ._choose.plan import choose
 from ._causes import generic_problem
+from ._choose.plan import choose
 from ._model import Facts
 from ._plan import Plan
 from ._probe.disk import Disk
@@ -101,5 +101,8 @@ def _without_folders(facts: Facts, errors: list[str]) -> Plan:
         return plan.replace(edits=tuple(edit for edit in plan.edits if is_outside(edit.value)))
     problem = generic_problem("cudafix-home-unusable", "\n".join(errors))
     return Plan(
-        ok=False, problems=(problem,), candidates=plan.candidates, protected_libraries=plan.protected_libraries
+        ok=False,
+        problems=(problem,),
+        candidates=plan.candidates,
+        protected_libraries=plan.protected_libraries,
     )

@@ -16,7 +16,7 @@ def ccbin_in(flags: str) -> str | None:
 
 
 def commands_in_use(env: Mapping[str, str], default_gcc: str = "gcc") -> tuple[str, str]:
-    """The compiler behind nvcc, and the one for .cpp files. torch hands CC to nvcc, and the last -ccbin wins."""
+    """The compiler behind nvcc, and the one for .cpp files. torch passes CC; the last -ccbin wins."""
     for_nvcc = (
         ccbin_in(env.get("NVCC_APPEND_FLAGS", ""))
         or env.get("CC")

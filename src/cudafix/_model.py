@@ -33,6 +33,7 @@ class Torch(Record):
     min_gcc: int = 5
     min_clang: int = 4
     fragile_pybind: bool = False  # Its cast.h stops nvcc 12.1 and older, under gcc 12 and newer.
+    uses_baton: bool = False  # Its build lock is a plain file, which a killed build leaves locked.
     ninja_edited: bool = False  # `ninja -v` was changed to `--version`, so nothing gets built.
 
 

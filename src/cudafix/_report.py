@@ -39,7 +39,9 @@ def change_lines(changes: Mapping[str, str | None], before: Mapping[str, str]) -
 
 
 def decision_text(result: Result, before: Mapping[str, str]) -> str:
-    headline = f"using CUDA {result.cuda_version} at {result.cuda_home}" if result.cuda_version else "no toolkit"
+    headline = (
+        f"using CUDA {result.cuda_version} at {result.cuda_home}" if result.cuda_version else "no toolkit"
+    )
     sections = [headline, "Toolkits", *candidate_lines(result.candidates)]
     sections += ["Changes", *change_lines(result.changes, before)]
     return "\n".join(sections + ["Problems"] * bool(result.problems) + list(map(str, result.problems)))

@@ -36,6 +36,15 @@ def read_record(env: Mapping[str, str]) -> Applied | None:
     return Applied(fields[1], fields[2], fields[3], edits)
 
 
+def named_toolkit(cuda_home: str | os.PathLike[str] | None = None) -> str | None:
+    """The toolkit that was asked for by name: now, or earlier in this environment."""
+    named = os.environ.get("CUDAFIX_CUDA_HOME") if cuda_home is None else os.fsdecode(cuda_home)
+    if named:
+        return os.path.abspath(os.path.expanduser(named))
+    earlier = read_record(os.environ)
+    return earlier.named if earlier and earlier.named and earlier.prefix == sys.prefix else None
+
+
 def _write_record(applied: Applied) -> str:
     fields = ["1", applied.prefix, applied.host, applied.named]
     for edit, was in applied.edits:

@@ -68,7 +68,9 @@ def _corrected(items: list[str], usable: list[Version], known: tuple[str, ...]) 
         if not numeric:
             # torch expands names such as Ampere itself. It knows no "86" or "sm_86".
             bare = re.fullmatch(r"(?:sm_|compute_)?(\d+)(\d[a-z]?(?:\+PTX)?)", item)
-            kept += _corrected([f"{bare[1]}.{bare[2]}"], usable, known) if bare else [item] * item[0].isupper()
+            kept += (
+                _corrected([f"{bare[1]}.{bare[2]}"], usable, known) if bare else [item] * item[0].isupper()
+            )
         elif _number(item) in usable and (not known or item.partition("+")[0] in known):
             kept.append(item)
         elif _number(item) >= usable[0]:

@@ -31,7 +31,9 @@ def problem_for(fault: Fault, facts: Facts, best: Option | None) -> Problem:
     wanted = needs(facts, best)
     fixes = _commands(fault, facts, best) or [fix for fix in CAUSES[fault.id][1:] if fix != INSTALL]
     header = _wheel_header(fault)
-    if any(fault.id in _CURED_BY[need.kind] for need in wanted) and not (fault.id == "driver-too-old" and facts.cuda):
+    if any(fault.id in _CURED_BY[need.kind] for need in wanted) and not (
+        fault.id == "driver-too-old" and facts.cuda
+    ):
         fixes.insert(0, f"{INSTALL}   (no root needed, about {sum(need.megabytes for need in wanted)} MB)")
     elif header and best and header not in best.files.headers:
         fixes.insert(0, f"{INSTALL} --header {header}   (no root needed)")
@@ -54,7 +56,9 @@ def _commands(fault: Fault, facts: Facts, best: Option | None) -> list[str]:
     if fault.id == "python-headers-missing":
         return system_command(facts, f"python{python}-dev", f"python{python}-devel")
     if fault.id == "ninja-unavailable" and facts.torch and facts.torch.ninja_edited:
-        return [_pip(facts, f"torch=={facts.torch.version.partition('+')[0]}", "--force-reinstall --no-deps ")]
+        return [
+            _pip(facts, f"torch=={facts.torch.version.partition('+')[0]}", "--force-reinstall --no-deps ")
+        ]
     if fault.id == "ninja-unavailable":
         return ["conda install -c conda-forge ninja" if facts.conda else _pip(facts, "ninja")]
     if fault.id == "no-kernel-image" and facts.driver.gpus:
@@ -69,7 +73,10 @@ def _commands(fault: Fault, facts: Facts, best: Option | None) -> list[str]:
             f"install a torch built for CUDA {dotted(facts.driver.cuda)} or older",
         ]
     if fault.id == "cxx-standard-too-old" and facts.torch:
-        return [CAUSES[fault.id][1], f"use a torch older than {facts.torch.version}, one that the project supports"]
+        return [
+            CAUSES[fault.id][1],
+            f"use a torch older than {facts.torch.version}, one that the project supports",
+        ]
     return []
 
 

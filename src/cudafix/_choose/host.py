@@ -45,7 +45,9 @@ def choose_host(facts: Facts, limits: Limits, own_gcc: str | None = None) -> Hos
     cc, cxx = commands_in_use(facts.env, own_gcc or "gcc")
     behind_nvcc, for_cpp = facts.host.named.get(cc), facts.host.named.get(cxx)
     if " " in cc and limits.nvcc:
-        blocking: Fault | None = Fault("cxx-missing", f"nvcc can't run {cc!r}: it takes one word as a compiler")
+        blocking: Fault | None = Fault(
+            "cxx-missing", f"nvcc can't run {cc!r}: it takes one word as a compiler"
+        )
     else:
         blocking = _refusal(facts, limits, cc, behind_nvcc) if limits.nvcc else None
     blocking = blocking or _refusal(facts, Limits(), cxx, for_cpp)
@@ -76,7 +78,9 @@ def _refusal(facts: Facts, limits: Limits, command: str, compiler: Compiler | No
     found = f"{command} is {compiler.family} {compiler.major}"
     highest = limits.max_gcc if is_gcc else limits.max_clang
     if highest and compiler.major > highest:
-        return Fault("host-compiler-too-new", f"{found}; nvcc {dotted(limits.nvcc or ())} takes up to {highest}")
+        return Fault(
+            "host-compiler-too-new", f"{found}; nvcc {dotted(limits.nvcc or ())} takes up to {highest}"
+        )
     lowest = facts.torch and (facts.torch.min_gcc if is_gcc else facts.torch.min_clang)
     if lowest and compiler.major < lowest:
         return Fault("host-compiler-too-old", f"{found}; torch needs {lowest} or later")

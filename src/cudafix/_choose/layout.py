@@ -40,7 +40,9 @@ def whole_toolkit(root: str, option: Option) -> Folder:
     }
     clashing = clashing_math(files, option.host)
     if clashing and files.crt:
-        entries["include/crt/math_functions.h"] = Entry("math", f"{files.crt.path}/math_functions.h", clashing)
+        entries["include/crt/math_functions.h"] = Entry(
+            "math", f"{files.crt.path}/math_functions.h", clashing
+        )
     return folder(root, f"cuda-{dotted(option.release)}", entries, (nvcc.version, files.identity))
 
 

@@ -67,7 +67,9 @@ def needs(facts: Facts, best: Option | None, headers: Sequence[str] = ()) -> lis
         sources = sources_beside(facts, release)
         release = sources[0].runtime or release  # nvcc has to agree with the headers that are there.
         present = {name for source in sources for name in source.headers}
-        found += _headers(facts, release, present, ("cuda_runtime.h", "cuda_profiler_api.h", "nvml.h", *headers))
+        found += _headers(
+            facts, release, present, ("cuda_runtime.h", "cuda_profiler_api.h", "nvml.h", *headers)
+        )
         if not any(source.cccl and source.cccl_release == release for source in sources):
             found.append(_cccl(release))
         found.append(_nvcc(facts, release))

@@ -32,7 +32,9 @@ def mix(facts: Facts, own: Files, release: Version, in_place: bool = False) -> F
     agreeing = [source for source in with_runtime if _agree(release, source.runtime or ())]
     if not agreeing:
         headers = dotted(with_runtime[0].runtime or ())
-        return Fault("toolkit-parts-mismatch", f"nvcc is {dotted(release)} but the runtime headers are {headers}")
+        return Fault(
+            "toolkit-parts-mismatch", f"nvcc is {dotted(release)} but the runtime headers are {headers}"
+        )
 
     crt = own.crt or (wheels.crt if wheels.crt and wheels.crt.release in (None, release) else None)
     if crt is None:
@@ -95,7 +97,9 @@ def _libraries(bundled: Mapping[str, str], sources: list[Files]) -> dict[str, st
     merged: dict[str, str] = {}
     for source in sources:
         taken = set(map(library_stem, merged))
-        merged.update({name: path for name, path in source.libraries.items() if library_stem(name) not in taken})
+        merged.update(
+            {name: path for name, path in source.libraries.items() if library_stem(name) not in taken}
+        )
     for name, path in sorted(merged.items(), reverse=True):
         if ".so." in name:
             merged.setdefault(library_stem(name) + ".so", path)

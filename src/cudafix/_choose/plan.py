@@ -96,7 +96,11 @@ def choose(facts: Facts, root: str) -> tuple[Plan, list[Folder]]:
 def _why_no_toolkit(facts: Facts, ranking: Ranking) -> list[Fault]:
     torch = facts.torch
     if torch and torch.cuda is None:
-        return [Fault("torch-not-cuda-build", f"torch {torch.version} is a {'ROCm' if torch.rocm else 'CPU'} build")]
+        return [
+            Fault(
+                "torch-not-cuda-build", f"torch {torch.version} is a {'ROCm' if torch.rocm else 'CPU'} build"
+            )
+        ]
     lines = [f.evidence if t.path in f.evidence else f"{t.path}: {f.evidence}" for t, f in ranking.rejected]
     if not lines:
         wanted = f" for torch's CUDA {dotted(facts.cuda)}" if facts.cuda else ""
@@ -114,8 +118,10 @@ def _use_toolkit(draft: _Draft, ranking: Ranking, best: Option) -> str:
         # Nothing here may change torch's command lines, or what was built before would be rebuilt.
         home, extra = best.home.path, draft.add(layout.supplement(draft.root, best, wheels))
         draft.add_headers(f"{extra}/include")
-        bin_owner = home if best.home.only_cuda_in_bin else draft.add(
-            layout.launcher(draft.root, "nvcc", f"{home}/bin/nvcc")
+        bin_owner = (
+            home
+            if best.home.only_cuda_in_bin
+            else draft.add(layout.launcher(draft.root, "nvcc", f"{home}/bin/nvcc"))
         )
     else:
         home = extra = bin_owner = draft.add(layout.whole_toolkit(draft.root, best))
@@ -138,7 +144,9 @@ def _use_host_only_toolkit(draft: _Draft) -> str | None:
     if facts.cuda is None or any(t.nvcc or t.files.runtime or t.origin == ARGUMENT for t in facts.toolkits):
         return None
     wheels = facts.wheels.get(facts.cuda[0], Files())
-    files = mix(facts, Files(crt=wheels.crt and wheels.crt.replace(release=None)), wheels.runtime or facts.cuda)
+    files = mix(
+        facts, Files(crt=wheels.crt and wheels.crt.replace(release=None)), wheels.runtime or facts.cuda
+    )
     if isinstance(files, Fault):
         return None
     home = draft.add(layout.host_only_toolkit(draft.root, files))
@@ -171,7 +179,9 @@ def _why_overridden(facts: Facts, ranking: Ranking, best: Option) -> str:
 
 def _use_libraries(draft: _Draft, folder: str, wheels: Files, files: Files, in_place: Home | None) -> None:
     lib = f"{folder}/lib64"
-    own_lib = [os.path.dirname(files.libraries["libcudart.so"])] if in_place and in_place.path != "/usr" else []
+    own_lib = (
+        [os.path.dirname(files.libraries["libcudart.so"])] if in_place and in_place.path != "/usr" else []
+    )
     draft.extend("LIBRARY_PATH", "append", *own_lib, lib, f"{lib}/stubs")
     # The wheels' own folders come first, so what is built keeps loading after `cudafix cache clean`.
     wheel_folders = [os.path.dirname(path) for path in wheels.libraries.values()]
@@ -207,12 +217,16 @@ def _prepare_for_torch(draft: _Draft, host: HostChoice) -> list[Fault]:
         name = os.path.relpath(python.split_config, "/usr/include")
         draft.add_headers(draft.add(layout.alias(draft.root, name, python.split_config)))
     if torch.ninja_edited:
-        edited = f"{torch.path}/utils/cpp_extension.py was edited to run `ninja --version`, which builds nothing"
+        edited = (
+            f"{torch.path}/utils/cpp_extension.py was edited to run `ninja --version`, which builds nothing"
+        )
         faults.append(Fault("ninja-unavailable", edited))
     elif facts.ninja is None:
         faults.append(Fault("ninja-unavailable", "no working ninja on PATH or in this environment"))
     elif not facts.ninja.on_path:
-        draft.extend("PATH", "prepend", draft.add(layout.launcher(draft.root, "ninja", facts.ninja.path)) + "/bin")
+        draft.extend(
+            "PATH", "prepend", draft.add(layout.launcher(draft.root, "ninja", facts.ninja.path)) + "/bin"
+        )
     if not _store.fits_in_command(torch.path):
         plain = draft.plain_path(os.path.dirname(torch.path)) + "/torch"
         draft.attributes.update(_TORCH_PATH=plain, TORCH_LIB_PATH=f"{plain}/lib")

@@ -5,7 +5,20 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from .. import _store
-from .._model import ARGUMENT, FETCHED, NAMED_ORIGINS, ORIGINS, PIP, Facts, Fault, Files, Home, Nvcc, Toolkit, dotted
+from .._model import (
+    ARGUMENT,
+    FETCHED,
+    NAMED_ORIGINS,
+    ORIGINS,
+    PIP,
+    Facts,
+    Fault,
+    Files,
+    Home,
+    Nvcc,
+    Toolkit,
+    dotted,
+)
 from .._public import Candidate
 from .._record import Record
 from .archs import gpu_too_old
@@ -73,7 +86,9 @@ def _weigh(facts: Facts, toolkit: Toolkit) -> Option | Fault:
         evidence = f"nvcc is {dotted(release)} but torch was built with CUDA {dotted(facts.cuda)}"
         return Fault("torch-cuda-version-mismatch", evidence)
     if not facts.cuda and driver and driver[0] < release[0] and toolkit.origin not in NAMED_ORIGINS:
-        return Fault("driver-too-old", f"nvcc is {dotted(release)} but the driver supports CUDA {dotted(driver)}")
+        return Fault(
+            "driver-too-old", f"nvcc is {dotted(release)} but the driver supports CUDA {dotted(driver)}"
+        )
 
     home = toolkit.home if _serves_as_it_is(facts, toolkit) else None
     if home:
@@ -102,13 +117,17 @@ def _option(facts: Facts, toolkit: Toolkit, nvcc: Nvcc, home: Home | None) -> Op
     host_fault = remaining_fault(facts, limits, host)
     blockers, flaws = ([], [host_fault]) if host.usable else ([host_fault], [])
     if not files.cccl:
-        blockers.append(Fault("cccl-header-missing", "neither the toolkit nor the wheels have Thrust and CUB"))
+        blockers.append(
+            Fault("cccl-header-missing", "neither the toolkit nor the wheels have Thrust and CUB")
+        )
     elif cccl_too_new(files.runtime, files.cccl_release):
         versions = f"CCCL is {dotted(files.cccl_release or ())}, the runtime {dotted(files.runtime or ())}"
         flaws.append(Fault("toolkit-parts-mismatch", versions))
     absent = [name for name in ATEN_HEADERS if name not in files.headers]
     if absent and facts.torch:
-        flaws.append(Fault("cuda-header-missing", f"neither the toolkit nor the wheels have {', '.join(absent)}"))
+        flaws.append(
+            Fault("cuda-header-missing", f"neither the toolkit nor the wheels have {', '.join(absent)}")
+        )
     flaws.append(gpu_too_old(facts, nvcc))
     return Option(toolkit, nvcc, files, host, home, tuple(filter(None, blockers)), tuple(filter(None, flaws)))
 
@@ -129,7 +148,12 @@ def _scores(facts: Facts, option: Option) -> list[tuple[int, str]]:
     order = (ORIGINS.index(origin), "it comes later in the order of choice")
     if facts.cuda:
         other_minor = f"another toolkit is nearer to torch's CUDA {dotted(facts.cuda)}"
-        return [*scores, (release != facts.cuda, other_minor), order, (abs(release[1] - facts.cuda[1]), other_minor)]
+        return [
+            *scores,
+            (release != facts.cuda, other_minor),
+            order,
+            (abs(release[1] - facts.cuda[1]), other_minor),
+        ]
     too_new = release > (facts.driver.cuda or release)
     newest = -(release[0] * 100 + release[1])
     return [*scores, (too_new, "it is newer than the driver"), (newest, "a newer toolkit also works"), order]
@@ -141,5 +165,9 @@ def _reason(facts: Facts, option: Option, best: Option | None) -> str:
     if option is best:
         fit = f"fits torch's CUDA {dotted(facts.cuda)}" if facts.cuda else "there is no torch to fit"
         return f"{fit}; " + ("used as it is" if option.home else "assembled into a whole toolkit")
-    lost = (why for (score, why), (winner, _) in zip(_scores(facts, option), _scores(facts, best)) if score > winner)
+    lost = (
+        why
+        for (score, why), (winner, _) in zip(_scores(facts, option), _scores(facts, best))
+        if score > winner
+    )
     return "it fits, but " + next(lost, "an equal toolkit was found first")

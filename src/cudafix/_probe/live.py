@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def stamp(path: str) -> Stamp:
-    """Differs once the file or folder has changed. Leaves out the device, which differs between NFS clients."""
+    """Differs once the file or folder has changed. Leaves out the device, which NFS clients number apart."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):

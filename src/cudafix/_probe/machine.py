@@ -79,6 +79,8 @@ def probe(env: Mapping[str, str], named: str | None, sites: Sequence[str], disk:
         installer="uv" if re.search(r"(?m)^uv = ", venv_settings) else "pip",
         conda=disk.exists(f"{sys.prefix}/conda-meta"),
         system_installer=next((n for n in ("apt", "dnf") if disk.exists(f"/usr/bin/{n}")), None),
-        own_nccl=any(disk.exists(f"{d}/libnccl.so.2") for d in env.get("LD_LIBRARY_PATH", "").split(":") if d),
+        own_nccl=any(
+            disk.exists(f"{d}/libnccl.so.2") for d in env.get("LD_LIBRARY_PATH", "").split(":") if d
+        ),
         can_write_builds=_store.is_writable(os.path.join(_store.cache_folder(), "torch_extensions")),
     )

@@ -51,6 +51,8 @@ def find_python(disk: Disk, env: Mapping[str, str], parts: Sequence[str]) -> Pyt
         include=include,
         has_headers=any(map(has_headers, searched)),
         fetched_headers=next(filter(has_headers, (f"{part}/include/{name}" for part in parts)), None),
-        split_config=split_config if include.startswith("/usr/include/") and disk.exists(split_config) else None,
+        split_config=split_config
+        if include.startswith("/usr/include/") and disk.exists(split_config)
+        else None,
         abi=abi,
     )

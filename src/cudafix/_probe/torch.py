@@ -32,6 +32,7 @@ def find_torch(disk: Disk) -> Torch | None:
         min_gcc=_lowest("__GNUC__", checks, 10 if needs_cxx20 else 5),
         min_clang=_lowest("__clang_major__", checks, 10 if needs_cxx20 else 4),
         fragile_pybind=_FRAGILE_CAST in disk.text(f"{folder}/include/pybind11/cast.h"),
+        uses_baton="FileBaton(" in builder,
         ninja_edited=bool(re.search(r"""command = \[['"]ninja['"], *['"]--v(ersion)?['"]""", builder)),
     )
 

@@ -1,0 +1,38 @@
+"""cudafix env"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import re
+import sys
+
+from .. import _api
+from .._apply import variables
+
+
+def main(args: argparse.Namespace) -> int:
+    before = dict(os.environ)
+    result = _api.setup()
+    # All of them, even where this shell has them already: the output may be saved for a job script.
+    own = variables.without_edits(before) if sys.platform == "linux" and result.cuda_home else before
+    changes = {**variables.difference(own, os.environ), **variables.difference(before, os.environ)}
+    if args.json:
+        print(json.dumps(changes, indent=2))
+    else:
+        print(
+            *(statement(args.shell, name, value) + ";\n" for name, value in changes.items()), sep="", end=""
+        )
+    return 0 if result.ok or any(problem.id == "cudafix-off" for problem in result.problems) else 1
+
+
+def statement(shell: str, name: str, value: str | None) -> str:
+    if value is None:
+        return {"fish": "set -e", "csh": "unsetenv"}.get(shell, "unset") + f" {name}"
+    if shell == "fish":
+        return f"set -gx {name} '" + re.sub(r"(['\\])", r"\\\1", value) + "'"
+    if shell == "csh":
+        # Even inside single quotes, csh acts on ! and on a newline.
+        return f"setenv {name} '" + re.sub(r"([!\n])", r"\\\1", value.replace("'", "'\\''")) + "'"
+    return f"export {name}='" + value.replace("'", "'\\''") + "'"

@@ -1,0 +1,32 @@
+"""cudafix explain"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+
+from .._diagnose.logtext import NotALog, decoded
+from .._diagnose.matcher import explain_chunks
+from .._voice import say
+
+
+def main(args: argparse.Namespace) -> int:
+    from_stdin = args.file == "-"
+    if from_stdin and sys.stdin.isatty():
+        say("paste the log, then press Ctrl-D")
+    try:
+        with sys.stdin.buffer if from_stdin else open(args.file, "rb") as file:
+            problems = explain_chunks(decoded(file))
+    except (NotALog, OSError) as error:
+        reason = error.strerror if isinstance(error, OSError) else error
+        say(f"can't explain {'standard input' if from_stdin else args.file}: {reason}")
+        return 2
+    if args.json:
+        print(json.dumps({"problems": [vars(problem) for problem in problems]}, indent=2))
+    elif problems:
+        print(problems[0], *(["\nOther possibilities:"] if problems[1:] else []), sep="\n")
+        print(*(f"\n{problem}\n" for problem in problems[1:]), sep="", end="")
+    else:
+        print("This log shows no failure that cudafix can see.")
+    return 0

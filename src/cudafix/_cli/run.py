@@ -1,0 +1,40 @@
+"""cudafix run"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import signal
+import subprocess
+import sys
+
+from .. import _api
+from .._probe.live import read, value_at_start
+from .._settings import switch
+from .._voice import say
+
+
+def main(args: argparse.Namespace) -> int:
+    words = args.words[1:] if args.words[:1] == ["--"] else args.words
+    if not words:
+        say("give a command, as in: cudafix run -- pip install deepspeed")
+        return 2
+    _api.setup()
+    if switch("CUDAFIX") is not False:
+        os.environ["CUDAFIX"] = "1"  # Python children start the hook, and so get the clear errors.
+    try:
+        if sys.platform != "linux":
+            return subprocess.call(words)
+        # Python sets this for itself under the C locale.
+        if value_at_start("LC_CTYPE") is None and read("/proc/self/environ"):
+            os.environ.pop("LC_CTYPE", None)
+        if args.explain:
+            from .watch import run_and_explain
+
+            return run_and_explain(words)
+        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(ignored_by_python, signal.SIG_DFL)
+        os.execvp(words[0], words)
+    except (OSError, ValueError) as error:
+        say(f"can't run {words[0]!r}: {getattr(error, 'strerror', error)}")
+        return 127 if isinstance(error, (FileNotFoundError, ValueError)) else 126

@@ -1,0 +1,116 @@
+"""Runs a command while keeping a copy of its output, for `cudafix run --explain`."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import resource
+import select
+import signal
+import subprocess
+import sys
+import tempfile
+import termios
+from typing import IO, BinaryIO, cast
+
+from .._diagnose.logtext import NotALog, decoded
+from .._diagnose.machine import unknown_cause
+from .._diagnose.matcher import explain_chunks
+from .._failure import explanation, for_this_machine
+from .._voice import say
+
+_FORWARDED = (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
+_FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
+
+
+def run_and_explain(words: list[str]) -> int:
+    with tempfile.TemporaryFile(buffering=0) as log:
+        status = _run(words, log)
+        if status and -status not in (*_FORWARDED, *_FROM_KEYBOARD, signal.SIGPIPE):
+            log.seek(0)
+            try:
+                problems = explain_chunks(decoded(cast(BinaryIO, log)))
+            except NotALog:
+                problems = []
+            problems = for_this_machine(
+                problems or [unknown_cause(f"no error message; the status was {status}")]
+            )
+            say(f"{words[0]} failed\n\n{explanation(problems)}")
+    if status < 0:  # End the way the command did.
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        with contextlib.suppress(OSError):
+            signal.signal(-status, signal.SIG_DFL)
+        os.kill(os.getpid(), -status)
+    return status
+
+
+def _run(words: list[str], log: IO[bytes]) -> int:
+    # One channel where both go to the same place, which keeps their order.
+    same_place = os.path.samestat(os.fstat(1), os.fstat(2))
+    channels = {target: _channel(target) for target in ((1,) if same_place else (1, 2))}
+    stdout, stderr = channels[1][1], channels[1 if same_place else 2][1]
+    process = subprocess.Popen(words, stdout=stdout, stderr=stderr, close_fds=False)
+    targets = {reading: target for target, (reading, _) in channels.items()}
+    for _, writing in channels.values():
+        os.close(writing)
+
+    def forward(number: int, _frame: object) -> None:
+        if number in _FORWARDED or not _is_in_foreground():  # A terminal signals the whole group itself.
+            process.send_signal(number)
+
+    def resize(_number: int, _frame: object) -> None:
+        for reading, target in targets.items():
+            if os.isatty(target):
+                _copy_size(target, reading)
+
+    for number in (*_FORWARDED, *_FROM_KEYBOARD):
+        signal.signal(number, forward)
+    signal.signal(signal.SIGWINCH, resize)
+
+    reads_after_exit = 64  # Enough to drain a pipe. A daemon that it started may never close one.
+    while targets and reads_after_exit:
+        has_ended = process.poll() is not None
+        reads_after_exit -= has_ended
+        for reading in select.select(list(targets), [], [], 0 if has_ended else 0.2)[0]:
+            if not _relay(reading, targets[reading], log):
+                os.close(reading)
+                del targets[reading]
+    return process.wait()
+
+
+def _relay(reading: int, target: int, log: IO[bytes]) -> bool:
+    """False once either end has closed."""
+    try:
+        rest = chunk = os.read(reading, 65536)
+        while rest:
+            select.select([], [target], [])
+            rest = rest[os.write(target, rest) :]
+    except OSError:
+        return False
+    with contextlib.suppress(OSError):  # A full disk may be the very failure.
+        log.write(chunk)
+    return bool(chunk)
+
+
+def _channel(target: int) -> tuple[int, int]:
+    """A terminal for a terminal, so that the command keeps its colours and progress bars."""
+    if not os.isatty(target):
+        return os.pipe()
+    reading, writing = os.openpty()
+    modes = termios.tcgetattr(writing)
+    modes[1] &= ~termios.OPOST  # The real terminal translates line ends.
+    termios.tcsetattr(writing, termios.TCSANOW, modes)
+    _copy_size(target, reading)
+    return reading, writing
+
+
+def _copy_size(terminal: int, copy: int) -> None:
+    fcntl.ioctl(copy, termios.TIOCSWINSZ, fcntl.ioctl(terminal, termios.TIOCGWINSZ, bytes(8)))
+
+
+def _is_in_foreground() -> bool:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError, ValueError, AttributeError):
+            return os.tcgetpgrp(stream.fileno()) == os.getpgrp()
+    return False

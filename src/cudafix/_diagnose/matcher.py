@@ -1,0 +1,138 @@
+"""Finds the signs in a log, in one pass and bounded memory, and orders the causes that they show."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from .._causes import generic_problem
+from .._public import Problem
+from . import logtext
+from .signs import CAUSE, CONTEXTS, FIRST_ERROR, SIGNS, Sign
+
+_BEFORE, _AFTER = 400, 300  # How much of a long line is read around a hint.
+_EVIDENCE_WIDTH = 200
+_SAME_SHAPE_LIMIT = 20  # Lines that differ only in their numbers soon stop saying anything new.
+_DIGITS = dict.fromkeys(range(ord("0"), ord("9") + 1))
+
+_WARNING = re.compile(r"warning\b(?!s)|\bwarn\b|\bnote:|\bw\d{4} \d\d:|: w \w+/")
+_QUOTED_SOURCE = re.compile(r"(^ *|  )\d+ \| ")
+# nvcc and clang quote source with no line number, above a caret.
+_CARET = re.compile(r"(?:[^\n|]{0,60}? )?[ \t]*~*\^[~ ]*$", re.M)
+_PREFIX = re.compile(r"^(\s*(\[(rank|default)\d+\]:|#\d+ \d+\.\d+ |\d{4}-\d\d-\d\dT[\d:.]+Z ))*\s*")
+_LONG_PATH = re.compile(r"(?<![\w.:])/(?:[^\s/'\":]+/){3,}(?=[^\s/]+/[^\s/]+(:\d|\(\d))")
+
+
+class _Hit(NamedTuple):
+    rank: int
+    position: tuple[int, int]
+    causes: str
+    line: str
+
+
+def explain_text(log: str) -> list[Problem]:
+    if not isinstance(log, str):
+        raise TypeError(f"explain() takes the log's text as a str, not {type(log).__name__}")
+    return explain_chunks(log[start : start + logtext.BLOCK] for start in range(0, len(log), logtext.BLOCK))
+
+
+def explain_chunks(chunks: Iterable[str]) -> list[Problem]:
+    scan = _Scan()
+    for number, block in enumerate(logtext.blocks(chunks)):
+        scan.read(number, block)
+    hits = sorted(
+        hit for (sign, _), hit in scan.hits.items() if not sign.given or sign.given in scan.contexts
+    )
+    if not hits:
+        return []
+    # Past the first cause, compiler errors are its consequences, unless one came before it.
+    first = hits[0]
+    kept = [
+        hit
+        for hit in hits
+        if hit is first
+        or hit.rank <= CAUSE
+        or (hit.rank == FIRST_ERROR and hit.position[:2] < first.position[:2] and hit.line != first.line)
+    ]
+    evidence: dict[str, str] = {}
+    for hit in kept:
+        if hit is first or hit.line != first.line:
+            for cause in hit.causes.split():
+                evidence.setdefault(cause, hit.line)
+    return [generic_problem(cause, _shortened(line)) for cause, line in evidence.items()]
+
+
+class _Scan:
+    def __init__(self) -> None:
+        self.hits: dict[tuple[Sign, str], _Hit] = {}
+        self.contexts: set[str] = set()
+        self._shapes: Counter[tuple[str, str]] = Counter()
+        self._open: dict[str, list[Sign]] = {}  # By hint, the signs that can still add something.
+        context_signs = [
+            Sign(name, *wording, in_warning=True) for name, all_ in CONTEXTS.items() for wording in all_
+        ]
+        for sign in (*SIGNS, *context_signs):
+            self._open.setdefault(sign.hint, []).append(sign)
+
+    def read(self, number: int, block: str) -> None:
+        text = "\n".join(dict.fromkeys(block.split("\n"))) if number else block
+        lower = text.encode("ascii", "replace").lower().decode()  # One character for each of text's.
+        if len(self._shapes) > 50_000:
+            self._shapes.clear()
+        for hint, signs in self._open.items():
+            for start, end in _lines_with(lower, hint) if signs else ():
+                line = lower[start:end]
+                shape = hint, line.translate(_DIGITS)
+                self._shapes[shape] += 1
+                if self._shapes[shape] > _SAME_SHAPE_LIMIT:
+                    continue
+                for sign in list(signs):
+                    causes = _causes_shown(sign, line)
+                    if not causes or _CARET.match(lower, end + 1, end + 400):
+                        continue
+                    if causes in CONTEXTS:
+                        self.contexts.add(causes)
+                    else:
+                        hit = _Hit(_rank(sign, causes), (number, start), causes, text[start:end])
+                        self.hits.setdefault((sign, causes), hit)
+                    if isinstance(sign.causes, str):
+                        signs.remove(sign)
+                if not signs:
+                    break
+
+
+def _lines_with(text: str, hint: str) -> Iterator[tuple[int, int]]:
+    at = text.find(hint)
+    while at >= 0:
+        floor = max(0, at - _BEFORE)
+        start = text.rfind("\n", floor, at) + 1 or floor
+        end = text.find("\n", at, at + _AFTER)
+        yield start, end if end >= 0 else min(len(text), at + _AFTER)
+        at = text.find(hint, end if end >= 0 else at + _AFTER // 2)
+
+
+def _causes_shown(sign: Sign, line: str) -> str:
+    found = re.search(sign.pattern or re.escape(sign.hint), line)
+    if not found:
+        return ""
+    before = line[: max(found.start(), line.find(sign.hint)) + 1]
+    is_warning = _WARNING.search(before) and not re.search(r"error\b ?[:(]", before)
+    if _QUOTED_SOURCE.search(before) or (is_warning and not sign.in_warning):
+        return ""
+    if isinstance(sign.causes, str):
+        return sign.causes
+    name = found[1].replace("\\", "/")
+    return next((causes for pattern, causes in sign.causes if re.fullmatch(pattern, name)), "")
+
+
+def _rank(sign: Sign, causes: str) -> int:
+    return max(sign.rank, FIRST_ERROR) if causes.startswith("source-error") else sign.rank
+
+
+def _shortened(line: str) -> str:
+    line = "".join(c if c.isprintable() else " " for c in _PREFIX.sub("", line)).strip()
+    if len(line) > _EVIDENCE_WIDTH // 2:
+        line = _LONG_PATH.sub(".../", line)
+    return line if len(line) <= _EVIDENCE_WIDTH else f"{line[:60]} ... {line[65 - _EVIDENCE_WIDTH :]}"

@@ -1,0 +1,78 @@
+"""Gets all that is missing. Of many processes, one downloads and the others wait."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+
+from .. import _store, _upkeep
+from .._causes import generic_problem
+from .._choose.missing import Need, needs
+from .._choose.ranking import rank
+from .._model import Facts
+from .._public import Problem
+from .._voice import say
+from .settings import FetchError, read_settings
+
+_WAIT_SECONDS = 3600
+_RATTLER_NOTE = "To read conda-forge it also gets py-rattler from PyPI (about 20 MB, BSD-3-Clause)."
+
+
+def missing(facts: Facts, headers: Sequence[str] = ()) -> list[Need]:
+    return needs(facts, rank(facts).best, headers)
+
+
+def describe(wanted: list[Need]) -> str:
+    width = max(len(need.what) for need in wanted)
+    rows = [f"  {n.what:{width}}  {n.source:11}  about {n.megabytes:3} MB  {n.licence}" for n in wanted]
+    total = f"About {sum(need.megabytes for need in wanted)} MB, into {os.path.dirname(_store.main_root())}."
+    return "\n".join([*rows, total] + [_RATTLER_NOTE] * any(need.source == "conda-forge" for need in wanted))
+
+
+def install(look: Callable[[], Facts], headers: Sequence[str] = (), conda_mirror: str | None = None) -> None:
+    """`look` probes the machine anew. Raises FetchError, and leaves only whole parts."""
+    root = _store.main_root()
+    try:
+        folder = _store.make_section(root, "parts")
+        name = _store.entry_name("install", root)
+        with _upkeep.store_lock(
+            name, _WAIT_SECONDS, lambda: say("waiting for another process's download")
+        ) as held:
+            # Under the lock, anything half made is a dead process's.
+            for path in filter(_upkeep.is_partial, _upkeep.own_entries(folder) if held else ()):
+                _upkeep.remove(path)
+            _fetch_missing(look, headers, conda_mirror, folder)
+    except OSError as error:
+        raise FetchError(f"can't write to {os.path.dirname(root)}: {error.strerror or error}") from None
+
+
+def _fetch_missing(
+    look: Callable[[], Facts], headers: Sequence[str], mirror: str | None, folder: str
+) -> None:
+    scratch, fetcher, done = _store.partial_path(folder + "/"), None, set()
+    try:
+        # Each part can change what the next must be: the nvcc that a mirror has decides the g++.
+        while wanted := missing(facts := look(), headers):
+            if wanted[0].kind in done:
+                raise FetchError(
+                    f"{wanted[0].what} was downloaded but does not work here; see `cudafix doctor`"
+                )
+            if fetcher is None:
+                from .parts import Fetcher
+
+                os.mkdir(scratch)
+                fetcher = Fetcher(read_settings(os.environ, mirror), folder, scratch)
+            say(f"getting {wanted[0].what} from {wanted[0].source} ({wanted[0].licence})")
+            fetcher.fetch(wanted[0], facts)
+            done.add(wanted[0].kind)
+    finally:
+        _upkeep.remove(scratch)
+
+
+def install_for_setup(look: Callable[[], Facts]) -> tuple[Problem, ...]:
+    try:
+        if missing(look()):
+            install(look)
+    except FetchError as error:
+        return (generic_problem("install-failed", str(error)),)
+    return ()

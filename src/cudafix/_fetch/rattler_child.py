@@ -1,0 +1,54 @@
+"""Asks py-rattler one thing, as JSON on standard input and output. Runs as a script, in a process of its own.
+
+That keeps rattler's threads and libraries out of a training process.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import sys
+from typing import Any
+
+
+async def _answer(request: dict[str, Any]) -> Any:
+    import rattler
+    import rattler.package_streaming
+
+    if "extract" in request:
+        for archive, folder in request["extract"]:
+            rattler.package_streaming.extract(archive, folder)
+        return None
+    gateway = rattler.Gateway(cache_dir=request["cache"])
+    channels, platforms = [request["channel"]], [request["platform"], "noarch"]
+    if request["solve"]:
+        virtual = rattler.VirtualPackage.detect()
+        records = await rattler.solve(
+            channels, request["specs"], gateway, platforms, virtual_packages=virtual
+        )
+    else:
+        groups = await gateway.query(channels, platforms, request["specs"], recursive=False)
+        records = [record for group in groups for record in group]
+    return [
+        {
+            "name": record.name.normalized,
+            "version": str(record.version),
+            "build": record.build,
+            "build_number": record.build_number,
+            "file": record.file_name,
+            "subdir": record.subdir,
+            "sha256": record.sha256 and record.sha256.hex(),
+            "md5": record.md5 and record.md5.hex(),
+            "size": record.size,
+        }
+        for record in records
+    ]
+
+
+if __name__ == "__main__":
+    sys.path.insert(0, sys.argv[1])
+    try:
+        reply = {"answer": asyncio.run(_answer(json.load(sys.stdin)))}
+    except Exception as error:
+        reply = {"error": str(error), "kind": type(error).__name__}
+    json.dump(reply, sys.stdout)

@@ -1,0 +1,80 @@
+"""Keeps a copy of the build tools' output while it still streams."""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+
+class TeeingSubprocess:
+    """Stands in for the `subprocess` module inside cpp_extension, where verbose builds keep no output."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(subprocess, name)
+
+    def run(self, command: Any, *args: Any, **options: Any) -> Any:
+        is_live_ninja = isinstance(command, list) and command[:1] == ["ninja"] and options.get("stdout") == 1
+        if (
+            args
+            or not is_live_ninja
+            or not options.keys() <= {"stdout", "stderr", "cwd", "check", "env", "shell"}
+        ):
+            return subprocess.run(command, *args, **options)
+        check, output = options.pop("check", False), bytearray()
+        decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        with subprocess.Popen(command, **{**options, "stdout": subprocess.PIPE}) as process:
+            assert process.stdout is not None
+            try:
+                while chunk := os.read(process.stdout.fileno(), 65536):
+                    output += chunk
+                    if "ipykernel" in sys.modules:  # A notebook shows sys.stdout, not descriptor 1.
+                        print(decoder.decode(chunk), end="", flush=True)
+                    else:
+                        write_all(1, chunk)
+            except BaseException:
+                process.terminate()  # ninja then stops its compilers too.
+                raise
+        if check and process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, command, bytes(output))
+        return subprocess.CompletedProcess(command, process.returncode)
+
+
+@contextlib.contextmanager
+def copied_stderr(copy: bytearray) -> Iterator[None]:
+    """Adds to `copy` all that is written to stderr. setuptools runs the linker itself, and keeps nothing."""
+    try:
+        original = os.dup(2)
+    except OSError:
+        yield
+        return
+    reading, writing = os.pipe()
+
+    def forward(destination: int) -> None:
+        while chunk := os.read(reading, 65536):
+            copy.extend(chunk)
+            write_all(destination, chunk)
+        os.close(reading)
+        os.close(destination)
+
+    thread = threading.Thread(target=forward, args=(os.dup(2),), daemon=True)
+    thread.start()
+    os.dup2(writing, 2)
+    os.close(writing)
+    try:
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)
+        thread.join(2)  # A compiler cache's daemon may hold the pipe open.
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    with contextlib.suppress(OSError):  # A closed terminal is no reason to fail a build.
+        while data:
+            data = data[os.write(descriptor, data) :]

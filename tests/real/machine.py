@@ -1,0 +1,137 @@
+"""A user's machine: a fresh venv with real torch, no root, and no CUDA but what the test puts there."""
+
+import glob
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from real import supplies
+from real.enter import NOBODY
+
+HERE = Path(__file__).parent
+_SYSTEM_CUDA = ("/usr/local/cuda*", "/usr/local/bin/nvcc", "/usr/bin/nvcc", "/opt/cuda*", "/opt/nvidia")
+_NETWORK_SETTINGS = ("PIP_", "SSL_", "REQUESTS_", "HTTP", "http", "NO_PROXY", "no_proxy", "CUDAFIX_CONDA")
+ALL_GXX = ("/usr/bin/*g++*", "/usr/bin/c++", "/usr/bin/cc", "/usr/bin/*gcc*", "/usr/bin/clang*")
+
+
+class Machine:
+    def __init__(self, folder, wheel, torch, *parts, home="home", python=None):
+        self.folder, self.home = folder, folder / home
+        self.venv = self.home / "venv"
+        for name in ("scratch", "tmp", "var-tmp", "files", home):
+            (folder / name).mkdir()
+        python = python or supplies.python(supplies.python_for(torch or ""))
+        self.python_prefix = str(Path(python).resolve().parent.parent)
+        supplies.run(python, "-m", "venv", "--without-pip", self.venv)
+        self.python = self.venv / "bin/python"
+        (self.site,) = self.venv.glob("lib/*/site-packages")
+        if torch:
+            self.add(next(supplies.supply(f"torch-{torch}").glob("lib/*/site-packages")))
+        self.add(wheel, *map(supplies.supply, parts))
+        for script in (HERE / "scripts").glob("*.*"):
+            shutil.copy(script, self.home)
+        self.own(self.home, folder / "tmp", folder / "var-tmp")
+        self.hidden = [*_SYSTEM_CUDA, "/usr/bin/ninja"]
+        self.files, self.binds, self.tmpfs, self.hostname = {}, {}, {}, None
+        self.env = {name: value for name, value in os.environ.items() if name.startswith(_NETWORK_SETTINGS)}
+        self.env.update(
+            HOME=str(self.home),
+            PATH=f"{self.venv}/bin:/usr/local/bin:/usr/bin:/bin",
+            TMPDIR=str(folder / "tmp"),
+            TORCH_CUDA_ARCH_LIST="8.0",
+            LANG="C.UTF-8",
+        )
+
+    def add(self, *folders):
+        """Installs what `pip install --target` put into the folders."""
+        for folder in folders:
+            supplies.run("cp", "-al", "--remove-destination", f"{folder}/.", self.site)
+        for program in self.site.glob("bin/*"):
+            content = program.read_bytes()
+            if content.startswith(b"#!"):
+                content = b"#!/usr/bin/env python\n" + content.partition(b"\n")[2]
+            (self.venv / "bin" / program.name).write_bytes(content)
+            (self.venv / "bin" / program.name).chmod(0o755)
+        shutil.rmtree(self.site / "bin", ignore_errors=True)
+
+    def own(self, *paths):
+        """Gives folders to the user. Files stay root's, since the supplies share them by hard link."""
+        owner = f"{NOBODY}:{NOBODY}"
+        supplies.run("find", *paths, "-type", "d", "-exec", "chown", owner, "{}", "+")
+
+    def put(self, path, text=None, link=None):
+        """Adds a script or a link to the system's folders."""
+        source = self.folder / "files" / str(len(self.files))
+        if link:
+            source.symlink_to(link)
+        else:
+            source.write_text(text)
+            source.chmod(0o755)
+        self.files[path] = str(source)
+
+    def add_system_cuda_13(self):
+        self.binds["/usr/local/cuda-13.0"] = str(supplies.supply("system-13.0"))
+        self.put("/usr/local/bin/nvcc", '#!/bin/sh\nexec /usr/local/cuda-13.0/bin/nvcc "$@"\n')
+
+    def command(self, *words, **env):
+        spec = {
+            "scratch": str(self.folder / "scratch"),
+            "hidden": [path for pattern in self.hidden for path in glob.glob(pattern)],
+            "files": self.files,
+            "binds": self.binds,
+            "var_tmp": str(self.folder / "var-tmp"),
+            "tmpfs": self.tmpfs,
+            "hostname": self.hostname,
+            "python_prefix": self.python_prefix,
+            "env": {name: str(value) for name, value in {**self.env, **env}.items() if value is not None},
+        }
+        enter = [sys.executable, "-S", str(HERE / "enter.py"), json.dumps(spec)]
+        words = [self.python if word == "python" else word for word in words[:1]] + list(words[1:])
+        return ["unshare", "--mount", "--uts", *enter, *map(str, words)]
+
+    def start(self, *words, **env):
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        return subprocess.Popen(self.command(*words, **env), cwd=self.home, text=True, errors="replace", **pipes)
+
+    def run(self, *words, timeout=1500, **env):
+        """Returns the exit status and all the output."""
+        process = self.start(*words, **env)
+        try:
+            output, _ = process.communicate(timeout=timeout)
+        finally:
+            process.kill()
+        return process.returncode, output
+
+    def succeed(self, *words, **env):
+        status, output = self.run(*words, **env)
+        assert status == 0, output[-6000:]
+        return output
+
+    def fail(self, *words, **env):
+        status, output = self.run(*words, **env)
+        assert status != 0, output[-6000:]
+        return output
+
+    def report(self, *words, **env):
+        """Runs a script that ends by printing REPORT and a JSON object. Adds what it said before."""
+        said, _, report = self.succeed("python", *words, **env).rpartition("REPORT ")
+        return {**json.loads(report.splitlines()[0]), "said": said}
+
+    def build(self, *words, **env):
+        return self.report("build.py", *words, **env)
+
+    def fail_without_cudafix(self, *words, **env):
+        output = self.fail("python", "build.py", "--setup=never", *words, **env)
+        shutil.rmtree(self.home / ".cache/torch_extensions", ignore_errors=True)
+        return output
+
+    def builds_once(self, *words, **env):
+        """The extension builds and loads with one cudart, and the second start compiles nothing."""
+        first, second = self.build(*words, **env), self.build(*words, **env)
+        assert len(first["cudarts"]) == 1, first["cudarts"]
+        assert (first["compiled"], second["compiled"]) == (True, False)
+        assert first["cuda_home"] == second["cuda_home"]
+        return first

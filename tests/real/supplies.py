@@ -1,0 +1,127 @@
+"""Real torch, nvcc and other parts for the tests. Each is downloaded once, outside the checkout."""
+
+import functools
+import glob
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+CACHE = Path(os.environ.get("CUDAFIX_TEST_CACHE", "/var/cache/cudafix-tests"))
+_CUDA_13 = ["nvidia-cuda-nvcc==13.0.88", "nvidia-cuda-crt==13.0.88", "nvidia-nvvm==13.0.88"]
+_WHEELS = {
+    "cu13-compiler": [*_CUDA_13, "nvidia-cuda-cccl==13.0.85", "nvidia-cuda-profiler-api==13.0.85"],
+    # What an unpinned `pip install nvidia-cuda-nvcc nvidia-cuda-cccl` gives.
+    "cu13-skewed": [f"{name.partition('=')[0]}==13.5.*" for name in _CUDA_13] + ["nvidia-cuda-cccl"],
+    "cu12-extra": ["nvidia-cuda-nvcc-cu12==12.8.*"],
+    "old-nvjitlink": ["nvidia-nvjitlink-cu12==12.0.*"],
+    "ninja": ["ninja"],
+}
+_CONDA = {"conda-12.8": ["cuda-nvcc=12.8", "gxx_linux-64=12"], "conda-gcc15": ["gxx=15"]}
+_DEBIAN_CUDA = ["nvidia-cuda-toolkit", "nvidia-cuda-dev", "libcudart11.0"]
+_DEBIAN_CCCL = ["libthrust-dev", "libcub-dev", "libcu++-dev"]
+
+
+def run(*command, **options):
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    subprocess.run([str(word) for word in command], check=True, env=env, **options)
+
+
+def python(version):
+    root = os.environ.get("PYENV_ROOT", os.path.expanduser("~/.pyenv"))
+    found = glob.glob(f"{root}/versions/{version}.*/bin/python") or [shutil.which(f"python{version}")]
+    assert found[0], f"these tests need Python {version}"
+    return found[0]
+
+
+def python_for(torch):
+    return "3.8" if torch.startswith("1.") else "3.11"
+
+
+@functools.lru_cache(None)
+def supply(name):
+    """The folder of a named supply."""
+    folder = CACHE / name
+    if not (folder / ".ready").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        if name in _WHEELS:
+            _pip_target(folder, _WHEELS[name])
+        elif name in _CONDA:
+            folder.rmdir()
+            run("micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", *_CONDA[name])
+        elif name.startswith("torch-"):
+            _torch(folder, name[6:])
+        else:
+            _MAKERS[name](folder)
+        (folder / ".ready").touch()
+    return folder
+
+
+def _pip_target(folder, requirements):
+    run(sys.executable, "-m", "pip", "install", "-qq", "--no-deps", "--target", folder, *requirements)
+
+
+def _torch(folder, version):
+    run(python(python_for(version)), "-m", "venv", folder)
+    numpy = "numpy<2" if version < "2.3" and not version.startswith("2.1") else "numpy"
+    needs = [f"torch=={version}", numpy, "packaging", "filelock"]
+    run(folder / "bin/pip", "install", "-qq", "--no-compile", "--no-cache-dir", *needs)
+    run(folder / "bin/python", "-c", "import torch.utils.cpp_extension")  # Compiles only what is used.
+
+
+def _system_13(folder):
+    """A whole toolkit in the layout of NVIDIA's installer."""
+    _pip_target(folder / "wheels", [*_WHEELS["cu13-compiler"], "nvidia-cuda-runtime==13.0.96"])
+    for part in (folder / "wheels/nvidia/cu13").iterdir():
+        part.rename(folder / part.name)
+    shutil.rmtree(folder / "wheels")
+    (folder / "lib64").symlink_to("lib")
+    (folder / "lib/libcudart.so").symlink_to("libcudart.so.13")
+
+
+def _apt_extract(folder, source, packages):
+    apt = folder / "apt"
+    (apt / "lists/partial").mkdir(parents=True)
+    key = "[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]"
+    (apt / "sources.list").write_text(f"deb {key} http://deb.debian.org/debian {source}\n")
+    options = [f"-oDir::Etc::SourceList={apt}/sources.list", "-oDir::Etc::SourceParts=-"]
+    options += [f"-oDir::State::Lists={apt}/lists", f"-oDir::Cache={apt}", "-oAPT::Sandbox::User=root", "-qq"]
+    run("apt-get", *options, "update")
+    run("apt-get", *options, "download", *packages, cwd=apt)
+    for package in apt.glob("*.deb"):
+        run("dpkg", "-x", package, folder)
+    shutil.rmtree(apt)
+
+
+def _debian_11(folder):
+    _apt_extract(folder, "bookworm main non-free", _DEBIAN_CUDA + _DEBIAN_CCCL)
+    for archive in folder.glob("usr/lib/*/libcu[bfrs]*_static*.a"):  # Gigabytes that no test links.
+        archive.unlink()
+
+
+def _prefix_11(folder):
+    """Debian's nvcc 11.8, laid out as a conda prefix is: with lib and no lib64."""
+    debian = supply("debian-11.8") / "usr"
+    own = debian / "lib/nvidia-cuda-toolkit"
+    for name in ("bin", "lib", "nvvm/bin"):
+        (folder / name).mkdir(parents=True)
+    tools = [debian / "bin" / name for name in ("cudafe++", "ptxas", "fatbinary", "nvlink")]
+    run("cp", "-al", *tools, own / "bin/nvcc", own / "bin/crt", folder / "bin")
+    run("cp", "-al", own / "bin/cicc", folder / "nvvm/bin")
+    run("cp", "-al", own / "libdevice", folder / "nvvm")
+    run("cp", "-al", debian / "include", folder)
+    run("cp", "-al", *debian.glob("lib/*/libcudart*"), folder / "lib")
+    (folder / "bin/nvcc.profile").write_text(
+        "TOP = $(_HERE_)/..\nNVVMIR_LIBRARY_DIR = $(TOP)/nvvm/libdevice\n"
+        'PATH += $(TOP)/nvvm/bin:$(_HERE_):\nINCLUDES += "-I$(TOP)/include"\n'
+    )
+
+
+_MAKERS = {
+    "system-13.0": _system_13,
+    "debian-11.8": _debian_11,
+    "prefix-11.8": _prefix_11,
+    "glibc-2.41": lambda folder: _apt_extract(folder, "trixie main", ["libc6-dev"]),
+}

@@ -1,0 +1,174 @@
+"""Each machine fails without cudafix, and builds once with it."""
+
+import pytest
+
+from real.supplies import supply
+
+pytestmark = pytest.mark.real
+ci = pytest.mark.ci
+
+
+def cudafix_lines(report):
+    return [line for line in report["said"].splitlines() if line.startswith("cudafix:")]
+
+
+@ci
+def test_compiler_wheels_and_no_system_toolkit(machine):
+    m = machine("2.14.1", "cu13-compiler", "ninja")
+    assert "CUDA_HOME environment variable is not set" in m.fail_without_cudafix()
+    built = m.builds_once()
+    assert (built["answer"], built["chosen"], cudafix_lines(built)) == (13000, "pip wheels", [])
+
+
+@ci
+@pytest.mark.parametrize("value", ["/usr/share", ":/usr/local/cuda:/usr/local/cuda-11.0"])
+def test_cuda_home_without_nvcc(machine, value):
+    m = machine("2.14.1", "cu13-compiler", "ninja")
+    m.env["CUDA_HOME"] = value
+    assert "nvcc: not found" in m.fail_without_cudafix()
+    (notice,) = cudafix_lines(m.builds_once())
+    assert value in notice
+
+
+@ci
+def test_setup_after_cpp_extension_was_imported(machine):
+    assert machine("2.14.1", "cu13-compiler", "ninja").builds_once("--setup=late")["answer"] == 13000
+
+
+@ci
+def test_system_nvcc_behind_a_wrapper(machine):
+    m = machine("2.14.1", "ninja")
+    m.add_system_cuda_13()
+    output = m.fail_without_cudafix("host.cpp")
+    assert "CUDA_HOME='/usr/local'" in output and "cuda_runtime.h: No such file" in output
+    assert m.builds_once("host.cpp")["cuda_home"] == "/usr/local/cuda-13.0"
+    assert m.builds_once()["answer"] == 13000
+
+
+@ci
+def test_skewed_wheels_lose_to_a_good_system_nvcc(machine):
+    m = machine("2.14.1", "cu13-skewed", "ninja")
+    m.add_system_cuda_13()
+    m.env["CUDA_HOME"] = m.site / "nvidia/cu13"
+    assert "headers are incompatible" in m.fail_without_cudafix()
+    built = m.builds_once()
+    assert built["cuda_home"] == "/usr/local/cuda-13.0"
+    assert "nvcc is 13.5 but the runtime headers are 13.0" in cudafix_lines(built)[0]
+
+
+def test_conda_targets_folder_as_cuda_home(machine):
+    m = machine("2.9.1", "ninja")
+    m.env["CUDA_HOME"] = supply("conda-12.8") / "targets/x86_64-linux"
+    m.env["PATH"] += f":{supply('conda-12.8')}/bin"
+    assert "cicc: not found" in m.fail_without_cudafix()
+    assert m.builds_once()["answer"] == 12080
+
+
+def test_conda_nvcc_behind_a_system_nvcc_of_another_major(machine):
+    m = machine("2.9.1", "ninja")
+    m.add_system_cuda_13()
+    m.env["PATH"] = f"/usr/local/cuda-13.0/bin:{m.env['PATH']}:{supply('conda-12.8')}/bin"
+    # A JIT build never checks the version: it succeeds, and the process has two runtimes.
+    assert len(m.build("--setup=never")["cudarts"]) == 2
+    assert m.builds_once()["answer"] == 12080
+
+
+def test_old_torch_with_a_prefix_that_has_no_lib64(machine):
+    m = machine("1.13.1", "ninja")
+    m.env["CUDA_HOME"] = supply("prefix-11.8")
+    assert "cannot find -lcudart" in m.fail_without_cudafix(CC="gcc-11")
+    assert m.builds_once()["answer"] == 11070  # It also has to pass over the default gcc 12.
+
+
+def test_debians_split_package(machine):
+    m = machine("1.13.1", "ninja")
+    debian = supply("debian-11.8")
+    for path in (*debian.glob("usr/bin/*"), *debian.glob("usr/include/*"), debian / "etc/nvcc.profile"):
+        (m.binds if path.is_dir() else m.files)["/" + str(path.relative_to(debian))] = str(path)
+    m.files = {path: source for path, source in m.files.items() if "nvdisasm" not in path}
+    m.files.update({f"/usr/lib/x86_64-linux-gnu/{p.name}": str(p) for p in debian.glob("usr/lib/*/libcudart.so*")})
+    m.binds["/usr/lib/nvidia-cuda-toolkit"] = str(debian / "usr/lib/nvidia-cuda-toolkit")
+    assert m.builds_once()["cuda_home"] == "/usr"
+
+
+@pytest.mark.parametrize("own_rpath", [[], ["--link=-Wl,-rpath,/opt"]])
+def test_cudnn_nccl_and_cusolver(machine, own_rpath):
+    m = machine("2.9.1", "ninja")
+    m.env["CUDA_HOME"] = supply("conda-12.8")
+    words = ["libraries.cu", "--link=-lcudnn", "--link=-lnccl", "--link=-lcusolver", *own_rpath]
+    assert "cudnn.h: No such file" in m.fail_without_cudafix(*words)
+    assert m.builds_once(*words)["answer"] > 11000
+
+
+@ci
+def test_a_users_toolkit_gets_the_wheels_headers_without_being_replaced(machine):
+    m = machine("2.14.1", "ninja")
+    m.env["CUDA_HOME"] = home = str(supply("system-13.0"))
+    words = ["libraries.cu", "--link=-lcudnn", "--link=-lnccl", "--link=-lcusolver"]
+    assert "cudnn.h: No such file" in m.fail_without_cudafix(*words)
+    built = m.builds_once(*words)
+    assert (built["cuda_home"], built["answer"] > 11000, cudafix_lines(built)) == (home, True, [])
+
+
+@ci
+def test_home_with_a_space_no_activation_no_gpu_and_no_arch_list(machine):
+    m = machine("2.14.1", "cu13-compiler", "ninja", home="Ada Lovelace")
+    m.env.update(PATH="/usr/bin:/bin", TORCH_CUDA_ARCH_LIST=None)
+    assert "Ninja is required" in m.fail_without_cudafix()
+    assert " " not in m.builds_once()["cuda_home"]
+
+
+@ci
+def test_thrust_for_the_host_compiler_and_lcuda_with_no_driver(machine):
+    m = machine("2.14.1", "cu13-compiler", "ninja")
+    script = "import build, cudafix, os; cudafix.setup(); build.write('thrust.cpp'); os.system("
+    script += "'g++ -shared -fPIC -Wl,-z,defs -I$CUDA_HOME/include thrust.cpp -lcuda -o t.so; readelf -d t.so')"
+    assert "[libcuda.so.1]" in m.succeed("python", "-c", script)
+
+
+def test_host_only_code_with_the_cu12_extra(machine):
+    m = machine("2.9.1", "cu12-extra", "ninja")
+    assert "CUDA_HOME environment variable is not set" in m.fail_without_cudafix("host.cpp")
+    built = m.builds_once("host.cpp")
+    assert (built["answer"], built["ok"]) == (12080, False)
+    assert "[nvcc-missing]" in built["said"]
+
+
+def test_glibc_2_41_headers(machine):
+    m = machine("2.9.1", "ninja")
+    m.env["CUDA_HOME"] = conda = supply("conda-12.8")
+    header = conda / "targets/x86_64-linux/include/crt/math_functions.h"
+    original, glibc = header.read_bytes(), supply("glibc-2.41")
+    m.files.update({"/" + str(p.relative_to(glibc)): str(p) for p in glibc.glob("usr/include/**/*.h")})
+    assert '"cospi"' in m.fail_without_cudafix()
+    assert m.builds_once()["answer"] == 12080
+    assert header.read_bytes() == original
+
+
+def test_old_nvjitlink_on_the_library_path(machine):
+    m = machine("2.2.0")
+    m.env["LD_LIBRARY_PATH"] = supply("old-nvjitlink") / "nvidia/nvjitlink/lib"
+    assert "__nvJitLinkAddData_12_1" in m.fail("python", "-c", "import torch")
+    script = "import cudafix; print('ok', cudafix.setup().ok); import torch"
+    assert "ok False" in m.succeed("python", "-c", script)
+    m.add(supply("ninja"))
+    assert "ok True" in m.succeed("python", "-c", script, CUDA_HOME=supply("conda-12.8"))
+    m.succeed("python", "-c", "import torch", CUDAFIX="1")
+
+
+def test_only_an_nvcc_of_another_major(machine):
+    m = machine("2.9.1", "cu12-extra", "ninja")
+    m.add_system_cuda_13()
+    report = m.report("decide.py")
+    assert (report["ok"], report["problems"]) == (False, ["torch-cuda-version-mismatch"])
+    assert list(report["changed"]) == ["CUDAFIX_APPLIED"]
+    assert report["said"].count("RuntimeWarning") == 1
+
+
+@ci
+def test_a_whole_cuda_home_stays_and_nothing_is_rebuilt(machine):
+    m = machine("2.14.1", "cu13-compiler", "ninja")
+    m.env["CUDA_HOME"] = home = f"{supply('system-13.0')}/"
+    assert m.build("--setup=never")["compiled"]
+    again = m.build()
+    assert (again["compiled"], again["cuda_home"], cudafix_lines(again)) == (False, home, [])
