@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from world import World
+
 settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -16,3 +18,8 @@ def wheel(tmp_path_factory):
     command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
     subprocess.run(command, cwd=Path(__file__).parent.parent, check=True, capture_output=True)
     return next(folder.glob("*.whl"))
+
+
+@pytest.fixture
+def world(tmp_path):
+    return World(tmp_path)

@@ -22,7 +22,7 @@ def lay_over(scratch, hidden, files, binds):
     for path in set(hidden) - {*files, *binds}:
         os.mknod(f"{scratch}/upper{path}", stat.S_IFCHR, 0)
     for path, source in files.items():
-        shutil.copy(source, f"{scratch}/upper{path}", follow_symlinks=False)
+        shutil.copy2(source, f"{scratch}/upper{path}", follow_symlinks=False)
     for path in binds:
         os.makedirs(f"{scratch}/upper{path}", exist_ok=True)
     for top in os.listdir(f"{scratch}/upper") if hidden or files or binds else ():

@@ -13,6 +13,7 @@ from real.enter import NOBODY
 
 HERE = Path(__file__).parent
 _SYSTEM_CUDA = ("/usr/local/cuda*", "/usr/local/bin/nvcc", "/usr/bin/nvcc", "/opt/cuda*", "/opt/nvidia")
+_SYSTEM_CUDA += tuple(f"/usr/local/bin/{name}" for name in ("ptxas", "cudafe++", "fatbinary", "nvlink", "bin2c"))
 _NETWORK_SETTINGS = ("PIP_", "SSL_", "REQUESTS_", "HTTP", "http", "NO_PROXY", "no_proxy", "CUDAFIX_CONDA")
 ALL_GXX = ("/usr/bin/*g++*", "/usr/bin/c++", "/usr/bin/cc", "/usr/bin/*gcc*", "/usr/bin/clang*")
 
@@ -94,7 +95,9 @@ class Machine:
 
     def start(self, *words, **env):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        return subprocess.Popen(self.command(*words, **env), cwd=self.home, text=True, errors="replace", **pipes)
+        return subprocess.Popen(
+            self.command(*words, **env), cwd=self.home, text=True, errors="replace", **pipes
+        )
 
     def run(self, *words, timeout=1500, **env):
         """Returns the exit status and all the output."""

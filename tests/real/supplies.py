@@ -5,7 +5,6 @@ import glob
 import os
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 CACHE = Path(os.environ.get("CUDAFIX_TEST_CACHE", "/var/cache/cudafix-tests"))
@@ -17,6 +16,7 @@ _WHEELS = {
     "cu12-extra": ["nvidia-cuda-nvcc-cu12==12.8.*"],
     "old-nvjitlink": ["nvidia-nvjitlink-cu12==12.0.*"],
     "ninja": ["ninja"],
+    "uv": ["uv"],
 }
 _CONDA = {"conda-12.8": ["cuda-nvcc=12.8", "gxx_linux-64=12"], "conda-gcc15": ["gxx=15"]}
 _DEBIAN_CUDA = ["nvidia-cuda-toolkit", "nvidia-cuda-dev", "libcudart11.0"]
@@ -59,8 +59,8 @@ def supply(name):
     return folder
 
 
-def _pip_target(folder, requirements):
-    run(sys.executable, "-m", "pip", "install", "-qq", "--no-deps", "--target", folder, *requirements)
+def _pip_target(folder, requirements, flags=("--no-deps",)):
+    run(python("3.11"), "-m", "pip", "install", "-qq", *flags, "--target", folder, *requirements)
 
 
 def _torch(folder, version):
@@ -121,6 +121,8 @@ def _prefix_11(folder):
 
 _MAKERS = {
     "system-13.0": _system_13,
+    "jupyter": lambda folder: _pip_target(folder, ["ipykernel"], flags=()),
+    "ray": lambda folder: _pip_target(folder, ["ray"], flags=()),
     "debian-11.8": _debian_11,
     "prefix-11.8": _prefix_11,
     "glibc-2.41": lambda folder: _apt_extract(folder, "trixie main", ["libc6-dev"]),

@@ -86,8 +86,11 @@ def test_debians_split_package(machine):
     for path in (*debian.glob("usr/bin/*"), *debian.glob("usr/include/*"), debian / "etc/nvcc.profile"):
         (m.binds if path.is_dir() else m.files)["/" + str(path.relative_to(debian))] = str(path)
     m.files = {path: source for path, source in m.files.items() if "nvdisasm" not in path}
-    m.files.update({f"/usr/lib/x86_64-linux-gnu/{p.name}": str(p) for p in debian.glob("usr/lib/*/libcudart.so*")})
+    m.files.update(
+        {f"/usr/lib/x86_64-linux-gnu/{p.name}": str(p) for p in debian.glob("usr/lib/*/libcudart.so*")}
+    )
     m.binds["/usr/lib/nvidia-cuda-toolkit"] = str(debian / "usr/lib/nvidia-cuda-toolkit")
+    m.put("/usr/local/bin/ptxas", "#!/bin/sh\nexit 1\n")  # Debian's nvcc finds its tools by PATH.
     assert m.builds_once()["cuda_home"] == "/usr"
 
 
@@ -122,7 +125,9 @@ def test_home_with_a_space_no_activation_no_gpu_and_no_arch_list(machine):
 def test_thrust_for_the_host_compiler_and_lcuda_with_no_driver(machine):
     m = machine("2.14.1", "cu13-compiler", "ninja")
     script = "import build, cudafix, os; cudafix.setup(); build.write('thrust.cpp'); os.system("
-    script += "'g++ -shared -fPIC -Wl,-z,defs -I$CUDA_HOME/include thrust.cpp -lcuda -o t.so; readelf -d t.so')"
+    script += (
+        "'g++ -shared -fPIC -Wl,-z,defs -I$CUDA_HOME/include thrust.cpp -lcuda -o t.so; readelf -d t.so')"
+    )
     assert "[libcuda.so.1]" in m.succeed("python", "-c", script)
 
 

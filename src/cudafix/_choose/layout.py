@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Mapping
 
 from .. import _store
-from .._model import Entry, Files, Folder, dotted
+from .._model import NOTHING, Entry, Files, Folder, dotted
 from .ranking import Option, clashing_math
 
 _DRIVER_HEADERS = ("cuda.h", "cudaProfiler.h", "cudaGL.h", "cudaEGL.h")
@@ -64,10 +64,11 @@ def supplement(root: str, option: Option, loaded_by_torch: Files) -> Folder:
     return folder(root, "supplement", {**_headers_and_libraries(gaps), **_stubs(option)}, files.identity)
 
 
-def launcher(root: str, name: str, program: str) -> Folder:
-    """A folder that puts one program on PATH without its neighbours."""
+def launcher(root: str, name: str, program: str, tools: Mapping[str, str] = NOTHING) -> Folder:
+    """A folder that puts one program on PATH, with the tools that it looks for there and nothing else."""
     script = f'#!/bin/sh\nexec {shlex.quote(program)} "$@"\n'
-    return folder(root, name, {f"bin/{name}": Entry("script", script)})
+    links = {place: Entry("link", path) for place, path in tools.items() if place.startswith("bin/")}
+    return folder(root, name, {**links, f"bin/{name}": Entry("script", script)})
 
 
 def alias(root: str, name: str, target: str) -> Folder:

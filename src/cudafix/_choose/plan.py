@@ -121,7 +121,7 @@ def _use_toolkit(draft: _Draft, ranking: Ranking, best: Option) -> str:
         bin_owner = (
             home
             if best.home.only_cuda_in_bin
-            else draft.add(layout.launcher(draft.root, "nvcc", f"{home}/bin/nvcc"))
+            else draft.add(layout.launcher(draft.root, "nvcc", f"{home}/bin/nvcc", best.nvcc.tools))
         )
     else:
         home = extra = bin_owner = draft.add(layout.whole_toolkit(draft.root, best))

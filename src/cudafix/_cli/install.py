@@ -60,9 +60,7 @@ def _still_wrong(plan: Plan) -> str:
 
 def _agrees() -> bool:
     if not (sys.stdin and sys.stdin.isatty()):
-        say(
-            "nothing was downloaded: there is no terminal to ask on. Add --yes to accept these licences."
-        )
+        say("nothing was downloaded: there is no terminal to ask on. Add --yes to accept these licences.")
         return False
     try:
         agreed = input("Download these, under these licences? [y/N] ").strip().lower() in ("y", "yes")

@@ -10,7 +10,7 @@ from .._choose.ranking import rank
 from .._model import Facts, Fault
 from .._plan import Plan
 from .._public import Problem
-from .names import SYSTEM_PACKAGES
+from .signs.names import SYSTEM_PACKAGES
 
 # With no toolkit in use, each of these is only a symptom of that.
 _SYMPTOMS_OF_NO_TOOLKIT = (

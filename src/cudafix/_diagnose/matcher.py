@@ -10,7 +10,9 @@ from typing import NamedTuple
 from .._causes import generic_problem
 from .._public import Problem
 from . import logtext
-from .signs import CAUSE, CONTEXTS, FIRST_ERROR, SIGNS, Sign
+from .signs import SIGNS
+from .signs.contexts import CONTEXTS
+from .signs.sign import CAUSE, FIRST_ERROR, Sign
 
 _BEFORE, _AFTER = 400, 300  # How much of a long line is read around a hint.
 _EVIDENCE_WIDTH = 200

@@ -12,11 +12,11 @@ SOURCES = {
 #include <cuda_fp16.h>
 #include <thrust/complex.h>
 __global__ void twice(float *x) { *x = (thrust::complex<float>(*x) * 2.f).real(); }
-extern "C" int answer() { int version; cudaRuntimeGetVersion(&version); return version; }
+extern "C" int answer() { int version; cudaRuntimeGetVersion(&version); return CUDART_VERSION; }
 """,
     "host.cpp": """
 #include <cuda_runtime.h>
-extern "C" int answer() { int version; cudaRuntimeGetVersion(&version); return version; }
+extern "C" int answer() { int version; cudaRuntimeGetVersion(&version); return CUDART_VERSION; }
 """,
     "thrust.cpp": """
 #include <cuda.h>

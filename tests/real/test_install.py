@@ -1,0 +1,100 @@
+"""From a venv with only torch to a working build, without root. These download for real."""
+
+import re
+import time
+
+import pytest
+
+from real.machine import ALL_GXX
+from real.supplies import supply
+
+pytestmark = pytest.mark.real
+FREEZE = ("python", "-m", "pip", "freeze", "--all")
+
+
+def installs_and_builds(m):
+    """Returns the names of the parts. Prints the figures that the docs quote."""
+    frozen = m.succeed(*FREEZE)
+    assert "cudafix install" in m.fail("python", "build.py", "aten.cu")
+    started = time.monotonic()
+    output = m.succeed("cudafix", "install", "--yes")
+    installed = time.monotonic()
+    assert "built and loaded" in output
+    built = m.build("aten.cu")
+    megabytes = sum(map(float, re.findall(r"\(([\d.]+) MB\)", output)))
+    print(
+        f"{output}\n{megabytes:.0f} MB, {installed - started:.0f} s, then {time.monotonic() - installed:.0f} s"
+    )
+    assert (built["answer"], len(built["cudarts"]), built["ok"]) == (7, 1, True)
+    assert m.succeed(*FREEZE) == frozen
+    offline = {"PIP_INDEX_URL": "http://127.0.0.1:9", "CUDAFIX_CONDA_MIRROR": "http://127.0.0.1:9"}
+    assert m.succeed("cudafix", "install", **offline) == "Nothing is missing.\n"
+    return {"-".join(path.name.split("-")[:2]) for path in m.home.glob(".cache/cudafix/v1/parts/*")}
+
+
+@pytest.mark.parametrize(("torch", "nvcc"), [("2.14.1", "13.0"), ("2.9.1", "12.8"), ("2.2.0", "12.2")])
+def test_only_torch(machine, torch, nvcc):
+    m = machine(torch)
+    m.hidden += ["/usr/bin/*g++-11", "/usr/bin/*gcc-11"]
+    assert {f"nvcc-{nvcc}", "ninja-1.0"} <= installs_and_builds(m)
+
+
+def test_debians_python_without_headers(machine):
+    m = machine("2.9.1", python="/usr/bin/python3.11")
+    m.hidden.append("/usr/include/python3.11")
+    assert "python-3.11" in installs_and_builds(m)
+
+
+def test_no_cxx_compiler(machine):
+    m = machine("2.14.1", python="/usr/bin/python3.11")
+    m.hidden += [*ALL_GXX, "/usr/bin/as", "/usr/bin/ld", "/usr/lib/gcc"]
+    assert "gcc-12.0" in installs_and_builds(m)
+
+
+def test_default_gcc_too_new(machine):
+    m = machine("2.9.1", home="Ada Lovelace")
+    m.hidden += ALL_GXX
+    for name in ("gcc", "g++", "c++", "cc"):
+        m.put(f"/usr/local/bin/{name}", f'#!/bin/sh\nexec {supply("conda-gcc15")}/bin/{name} "$@"\n')
+    assert {"gcc-12.0", "nvcc-12.8"} <= installs_and_builds(m)
+
+
+def test_library_headers_that_torch_did_not_install(machine):
+    m = machine("1.13.1")
+    output = m.fail("cudafix", "install", "--yes")
+    assert "CUDA 11 compiler" in output and "conda install -c nvidia/label/cuda-11.7.0" in output
+    m.binds["/opt/cuda"] = str(supply("prefix-11.8"))
+    m.hidden += ALL_GXX
+    bare = m.folder / "include"
+    bare.mkdir()
+    for header in (supply("prefix-11.8") / "include").iterdir():
+        if not header.name.startswith(("cusparse", "cusolver")):
+            (bare / header.name).symlink_to(m.folder / "all" / header.name)
+    (m.folder / "all").symlink_to(supply("prefix-11.8") / "include")
+    m.binds["/opt/cuda/include"] = str(bare)
+    assert {"headers-11.7", "gcc-11.0"} <= installs_and_builds(m)
+
+
+@pytest.mark.ci
+def test_ranks_share_one_download_in_place_of_skewed_wheels(machine):
+    m = machine("2.14.1", "cu13-skewed")
+    ranks = [m.start("python", "build.py", CUDAFIX_INSTALL="1", LOCAL_RANK=rank) for rank in range(3)]
+    outputs = [rank.communicate()[0] for rank in ranks]
+    assert all('"chosen": "cudafix install"' in output for output in outputs), outputs
+    assert "".join(outputs).count("getting nvcc 13.0") == 1
+
+    # Another environment, on a node with no network and a read-only view of the same folder.
+    other = machine("2.14.1")
+    other.env["CUDAFIX_HOME"] = store = m.home / ".cache/cudafix"
+    m.succeed("chmod", "-R", "a-w", store / "v1/toolkits", store / "v1/plans", store / "v1/locks", "-f")
+    assert other.builds_once()["chosen"] == "cudafix install"
+
+
+def test_under_uv_with_no_pip(machine):
+    m = machine("2.9.1", "uv")
+    for path in m.site.glob("pip*"):
+        path.rename(m.folder / path.name)
+    with open(m.venv / "pyvenv.cfg", "a") as settings:
+        settings.write("uv = 0.9\n")
+    assert "uv pip install --python" in m.fail("cudafix", "doctor")
+    assert "built and loaded" in m.succeed("cudafix", "install", "--yes")

@@ -1,0 +1,89 @@
+import pytest
+
+from cudafix._choose.checkup import unsupported_gpus
+from cudafix._model import Driver
+from unit.facts import Decision, facts, gcc, host, toolkit, torch
+
+NVCC = toolkit("conda", (12, 4))  # Takes gcc up to 13.
+
+
+@pytest.mark.parametrize(
+    ("compilers", "env", "cc"),
+    [
+        (host(gcc(13), gcc(11)), {}, None),
+        (host(gcc(14), gcc(11), gcc(13), gcc(8)), {}, "/usr/bin/gcc-13"),
+        (host(gcc(8), gcc(11)), {}, "/usr/bin/gcc-11"),
+        (host(None, gcc(11)), {}, "/usr/bin/gcc-11"),
+        (host(gcc(14), gcc(13), mine=gcc(11)), {"CC": "mine", "CXX": "mine"}, None),
+        (host(gcc(14), gcc(13)), {"NVCC_APPEND_FLAGS": "-allow-unsupported-compiler"}, None),
+        (host(gcc(12), gcc(13), **{"ccache gcc": gcc(12)}), {"CC": "ccache gcc"}, "/usr/bin/gcc-12"),
+        (host(gcc(12), new=gcc(15)), {"NVCC_PREPEND_FLAGS": " -ccbin=new"}, "/usr/bin/gcc-12"),
+    ],
+)
+def test_host_compiler(compilers, env, cc):
+    decision = Decision(facts(NVCC, host=compilers, env=env))
+    assert (decision.plan.ok, decision.values.get("CC")) == (True, cc)
+    assert decision.values.get("NVCC_PREPEND_FLAGS", "-ccbin None").endswith(f"-ccbin {cc}")
+    assert bool(decision.plan.overrides) == bool(cc and "CC" in env)
+
+
+@pytest.mark.parametrize(
+    ("default", "cause"), [(gcc(14), "host-compiler-too-new"), (gcc(8), "host-compiler-too-old"), (None, "cxx-missing")]
+)
+def test_no_acceptable_compiler(default, cause):
+    decision = Decision(facts(NVCC, host=host(default)))
+    assert (decision.plan.ok, decision.problems) == (False, [cause])
+    assert decision.plan.problems[0].fix.startswith("cudafix install")
+
+
+def test_a_toolkit_that_takes_this_gcc_beats_an_earlier_one_that_does_not():
+    assert Decision(facts(NVCC, toolkit("system", (12, 9)), host=host(gcc(14)))).winner == "/system-12.9"
+
+
+def test_the_pair_that_fails_in_pybind11():
+    machine = facts(toolkit("conda", (12, 1)), cuda=(12, 1), torch=torch((12, 1), fragile_pybind=True))
+    assert (Decision(machine).plan.ok, Decision(machine).problems) == (True, ["host-compiler-too-new"])
+    assert Decision(machine.replace(host=host(gcc(12), gcc(11)))).values["CC"] == "/usr/bin/gcc-11"
+
+
+def gpus(*capabilities, cuda=(12, 8)):
+    return Driver(cuda, tuple(("GPU", capability) for capability in capabilities))
+
+
+@pytest.mark.parametrize(
+    ("driver", "given", "visible", "expected"),
+    [
+        (Driver(), None, None, "8.0;9.0+PTX"),
+        (gpus((8, 6)), None, None, None),
+        (gpus((8, 6)), None, "", "8.6+PTX"),
+        (gpus((8, 6)), None, "-1", "8.6+PTX"),
+        (gpus((8, 6), cuda=(11, 4)), None, None, "8.6+PTX"),
+        (gpus((12, 0), (8, 0)), None, None, "8.0;9.0+PTX"),
+        (Driver((12, 8), None), None, None, None),
+        (gpus((8, 6)), "native", None, None),
+        (Driver(), "8.0 8.6+PTX", None, None),
+        (Driver(), "Ampere;9.0a", None, None),
+        (Driver(), "8.0,8.6", None, "8.0;8.6"),
+        (Driver(), "sm_86", None, "8.6"),
+        (Driver(), "5.0;7.0;7.5;9.0;10.1;12.0+PTX", None, "7.5;9.0+PTX"),
+        (gpus((8, 6)), "6.1", None, "8.6+PTX"),
+    ],
+)
+def test_arch_list(driver, given, visible, expected):
+    env = {"TORCH_CUDA_ARCH_LIST": given, "CUDA_VISIBLE_DEVICES": visible}
+    decision = Decision(facts(NVCC, driver=driver, env={k: v for k, v in env.items() if v is not None}))
+    assert decision.values.get("TORCH_CUDA_ARCH_LIST") == expected
+    assert bool(decision.plan.overrides) == bool(given and expected)
+
+
+def test_an_old_gpu_and_an_old_driver_are_named_but_do_not_stop_a_build():
+    decision = Decision(facts(NVCC, driver=gpus((6, 1), cuda=(11, 4))))
+    assert (decision.plan.ok, decision.problems) == (True, ["unsupported-gpu-arch", "driver-too-old"])
+
+
+@pytest.mark.parametrize(
+    ("capability", "built", "supported"),
+    [((8, 9), "sm_86", True), ((9, 0), "sm_86", False), ((9, 0), "compute_86", True), ((7, 0), "sm_75", False)],
+)
+def test_whether_torch_has_kernels_for_a_gpu(capability, built, supported):
+    assert (unsupported_gpus(facts(driver=gpus(capability)), [built]) == []) == supported

@@ -1,0 +1,51 @@
+"""What `cudafix install` plans to get."""
+
+import pytest
+
+from cudafix._fetch.install import missing
+from cudafix._probe.libstdcxx import gcc_of
+from unit.facts import Decision, facts, gcc, host, toolkit, torch
+
+
+def plan(machine, *headers):
+    return {need.kind: (need.source, *need.releases[:1]) for need in missing(machine, headers)}
+
+
+def test_nothing_is_missing():
+    assert plan(facts(toolkit("conda", (12, 4)))) == {}
+
+
+@pytest.mark.parametrize(
+    ("cuda", "fragile", "default", "nvcc", "new_gcc"),
+    [
+        ((13, 2), False, 12, ("PyPI", (13, 2)), None),
+        ((12, 6), False, 12, ("conda-forge", (12, 6)), None),
+        ((12, 1), True, 11, ("conda-forge", (12, 1)), None),
+        ((12, 1), True, 12, ("conda-forge", (12, 2)), None),
+        ((12, 4), False, 14, ("conda-forge", (12, 8)), None),
+        ((12, 8), False, 15, ("conda-forge", (12, 8)), 12),
+        ((12, 1), True, None, ("conda-forge", (12, 1)), 11),
+    ],
+)
+def test_the_compilers_follow_from_torch_and_the_host(cuda, fragile, default, nvcc, new_gcc):
+    wanted = plan(facts(cuda=cuda, torch=torch(cuda, fragile_pybind=fragile), host=host(default and gcc(default))))
+    assert (wanted["nvcc"], wanted["cccl"][1]) == (nvcc, cuda)
+    assert wanted.get("gcc") == (new_gcc and ("conda-forge", (new_gcc,)))
+
+
+def test_cuda_11_gets_commands_instead():
+    assert plan(facts(cuda=(11, 8))) == {}
+    fix = Decision(facts(cuda=(11, 8))).plan.problems[0].fix
+    assert fix.startswith("conda install -c nvidia/label/cuda-11.8.0") and "cudafix install" not in fix
+
+
+def test_python_headers_ninja_and_a_header_by_name():
+    machine = facts(toolkit("conda", (12, 8)), ninja=None)
+    machine = machine.replace(python=machine.python.replace(has_headers=False))
+    assert list(plan(machine, "nvml.h")) == ["headers", "python", "ninja"]
+    assert [problem.fix[:15] for problem in Decision(machine).plan.problems] == ["cudafix install"] * 2
+
+
+@pytest.mark.parametrize(("newest", "major"), [(25, 8), (29, 11), (30, 12), (31, 12), (36, 15)])
+def test_the_newest_gcc_for_a_libstdcxx(newest, major):
+    assert gcc_of(b"GLIBCXX_3.4.9\0GLIBCXX_3.4.%d\0" % newest) == major
