@@ -56,7 +56,12 @@ CCCL_FILES = {"include/thrust/version.h": "", "include/nv/target": ""}
 
 
 def toolkit_files(release):
-    return {**compiler_files(release), **runtime_files(release, "lib64"), **CCCL_FILES, "lib64/libcudart.so": ""}
+    return {
+        **compiler_files(release),
+        **runtime_files(release, "lib64"),
+        **CCCL_FILES,
+        "lib64/libcudart.so": "",
+    }
 
 
 class World:

@@ -13,7 +13,9 @@ from real.enter import NOBODY
 
 HERE = Path(__file__).parent
 _SYSTEM_CUDA = ("/usr/local/cuda*", "/usr/local/bin/nvcc", "/usr/bin/nvcc", "/opt/cuda*", "/opt/nvidia")
-_SYSTEM_CUDA += tuple(f"/usr/local/bin/{name}" for name in ("ptxas", "cudafe++", "fatbinary", "nvlink", "bin2c"))
+_SYSTEM_CUDA += tuple(
+    f"/usr/local/bin/{name}" for name in ("ptxas", "cudafe++", "fatbinary", "nvlink", "bin2c", "__nvcc*")
+)
 _NETWORK_SETTINGS = ("PIP_", "SSL_", "REQUESTS_", "HTTP", "http", "NO_PROXY", "no_proxy", "CUDAFIX_CONDA")
 ALL_GXX = ("/usr/bin/*g++*", "/usr/bin/c++", "/usr/bin/cc", "/usr/bin/*gcc*", "/usr/bin/clang*")
 

@@ -57,4 +57,6 @@ class Decision:
         self.values = {edit.name: edit.value for edit in self.plan.edits}
         self.problems = [problem.id for problem in self.plan.problems]
         self.winner = next((each.path for each in self.plan.candidates if each.chosen), None)
-        self.sources = {name: entry.source for folder in self.folders for name, entry in folder.entries.items()}
+        self.sources = {
+            name: entry.source for folder in self.folders for name, entry in folder.entries.items()
+        }

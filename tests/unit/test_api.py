@@ -137,7 +137,9 @@ def test_verbose_gives_each_reason(world):
     assert "not chosen: /nowhere does not exist" in said and "chosen: fits torch's CUDA 42.1" in said
 
 
-@pytest.mark.parametrize(("gibibytes", "own", "jobs"), [(9, None, "2"), (1, None, "1"), (999, None, None), (1, "7", "7")])
+@pytest.mark.parametrize(
+    ("gibibytes", "own", "jobs"), [(9, None, "2"), (1, None, "1"), (999, None, None), (1, "7", "7")]
+)
 def test_max_jobs(world, gibibytes, own, jobs):
     script = f"""
 cudafix._api.available_memory = lambda: {gibibytes} * 2**30; os.sched_getaffinity = lambda _: range(8)
@@ -160,7 +162,10 @@ names = st.sampled_from(["CC", "LIBRARY_PATH", "CUDA_HOME"])
 entry = text.filter(lambda value: value and ":" not in value)
 
 
-@given(st.dictionaries(names, text), st.lists(st.builds(Edit, names, st.sampled_from(["set", "prepend", "append"]), entry)))
+@given(
+    st.dictionaries(names, text),
+    st.lists(st.builds(Edit, names, st.sampled_from(["set", "prepend", "append"]), entry)),
+)
 def test_any_edits_can_be_taken_back(own, edits):
     assert variables.without_edits(variables.with_edits(own, tuple(edits), None)) == own
 

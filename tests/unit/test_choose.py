@@ -23,8 +23,14 @@ def test_torchs_minor_goes_first_except_against_a_named_toolkit():
 
 
 def test_another_major_never_fits_and_changes_nothing():
-    decision = Decision(facts(toolkit("CUDA_HOME", (13, 0), whole=True), env={"CUDA_HOME": "/CUDA_HOME-13.0"}))
-    assert (decision.plan.ok, decision.problems, decision.values) == (False, ["torch-cuda-version-mismatch"], {})
+    decision = Decision(
+        facts(toolkit("CUDA_HOME", (13, 0), whole=True), env={"CUDA_HOME": "/CUDA_HOME-13.0"})
+    )
+    assert (decision.plan.ok, decision.problems, decision.values) == (
+        False,
+        ["torch-cuda-version-mismatch"],
+        {},
+    )
     assert decision.plan.problems[0].fix.startswith("cudafix install")
 
 
@@ -81,7 +87,9 @@ def test_cccl_is_never_newer_than_the_runtime_headers():
 
 
 def test_cuda_13_takes_no_other_minor_than_its_headers():
-    decision = Decision(facts(toolkit("pip wheels", (13, 5), headers=False), cuda=(13, 0), toolkit_pin="13.0.3"))
+    decision = Decision(
+        facts(toolkit("pip wheels", (13, 5), headers=False), cuda=(13, 0), toolkit_pin="13.0.3")
+    )
     assert decision.problems == ["toolkit-parts-mismatch"]
     assert "'cuda-toolkit[nvcc,cccl,profiler]==13.0.3'" in decision.plan.problems[0].fix
 
@@ -95,7 +103,13 @@ def test_the_linker_gets_the_cudart_that_torch_bundles():
 
 
 def test_preloads_come_in_dependency_order_and_leave_nccl_alone():
-    names = ("libcusparse.so.12", "libnccl.so.2", "libcudnn_adv.so.9", "libcudnn_ops.so.9", "libnvJitLink.so.12")
+    names = (
+        "libcusparse.so.12",
+        "libnccl.so.2",
+        "libcudnn_adv.so.9",
+        "libcudnn_ops.so.9",
+        "libnvJitLink.so.12",
+    )
     wheels = runtime("/w", (12, 8)).replace(libraries={name: name for name in names})
     protected = Decision(facts(wheels={12: wheels})).plan.protected_libraries
     assert protected == ("libnvJitLink.so.12", "libcusparse.so.12", "libcudnn_ops.so.9", "libcudnn_adv.so.9")
@@ -110,13 +124,17 @@ def test_a_users_nccl_stays_ahead_on_the_load_path(own_nccl, mode):
 @pytest.mark.parametrize(("driver", "winner"), [(None, "13.0"), ((13, 1), "13.0"), ((12, 6), "12.4")])
 def test_with_no_torch_the_newest_that_the_driver_supports(driver, winner):
     toolkits = [toolkit("system", release) for release in ((12, 1), (13, 0), (12, 8), (12, 4))]
-    assert Decision(facts(*toolkits, cuda=None, torch=None, driver=Driver(driver))).winner == f"/system-{winner}"
+    assert (
+        Decision(facts(*toolkits, cuda=None, torch=None, driver=Driver(driver))).winner == f"/system-{winner}"
+    )
 
 
 def test_the_folders_name_ignores_how_the_process_was_started():
     machine = facts(toolkit("conda", (12, 8)))
     elsewhere = machine.replace(
-        ninja=machine.ninja.replace(on_path=False), host=host(gcc(11)), driver=Driver((12, 8), (("A", (8, 0)),))
+        ninja=machine.ninja.replace(on_path=False),
+        host=host(gcc(11)),
+        driver=Driver((12, 8), (("A", (8, 0)),)),
     )
     upgraded = machine.replace(wheels={12: machine.wheels[12].replace(identity=("12.8.90",))})
     homes = [Decision(each).plan.cuda_home for each in (machine, elsewhere, upgraded)]

@@ -28,7 +28,8 @@ def test_host_compiler(compilers, env, cc):
 
 
 @pytest.mark.parametrize(
-    ("default", "cause"), [(gcc(14), "host-compiler-too-new"), (gcc(8), "host-compiler-too-old"), (None, "cxx-missing")]
+    ("default", "cause"),
+    [(gcc(14), "host-compiler-too-new"), (gcc(8), "host-compiler-too-old"), (None, "cxx-missing")],
 )
 def test_no_acceptable_compiler(default, cause):
     decision = Decision(facts(NVCC, host=host(default)))
@@ -83,7 +84,12 @@ def test_an_old_gpu_and_an_old_driver_are_named_but_do_not_stop_a_build():
 
 @pytest.mark.parametrize(
     ("capability", "built", "supported"),
-    [((8, 9), "sm_86", True), ((9, 0), "sm_86", False), ((9, 0), "compute_86", True), ((7, 0), "sm_75", False)],
+    [
+        ((8, 9), "sm_86", True),
+        ((9, 0), "sm_86", False),
+        ((9, 0), "compute_86", True),
+        ((7, 0), "sm_75", False),
+    ],
 )
 def test_whether_torch_has_kernels_for_a_gpu(capability, built, supported):
     assert (unsupported_gpus(facts(driver=gpus(capability)), [built]) == []) == supported

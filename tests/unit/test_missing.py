@@ -28,7 +28,9 @@ def test_nothing_is_missing():
     ],
 )
 def test_the_compilers_follow_from_torch_and_the_host(cuda, fragile, default, nvcc, new_gcc):
-    wanted = plan(facts(cuda=cuda, torch=torch(cuda, fragile_pybind=fragile), host=host(default and gcc(default))))
+    wanted = plan(
+        facts(cuda=cuda, torch=torch(cuda, fragile_pybind=fragile), host=host(default and gcc(default)))
+    )
     assert (wanted["nvcc"], wanted["cccl"][1]) == (nvcc, cuda)
     assert wanted.get("gcc") == (new_gcc and ("conda-forge", (new_gcc,)))
 

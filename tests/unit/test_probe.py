@@ -42,7 +42,9 @@ def test_installer_layout(tmp_path):
 
 def test_conda_targets_layout_by_either_name(tmp_path):
     write(tmp_path, moved(toolkit_files("12.8"), include=f"{TARGET}/include", lib64=f"{TARGET}/lib"))
-    write(tmp_path, {"conda-meta/history": "", "include/zlib.h": "", "include/cudnn.h": "", "lib/libssl.so": ""})
+    write(
+        tmp_path, {"conda-meta/history": "", "include/zlib.h": "", "include/cudnn.h": "", "lib/libssl.so": ""}
+    )
     (tmp_path / TARGET / "bin").mkdir()
     (tmp_path / TARGET / "bin/nvcc").symlink_to("../../../bin/nvcc")
     for path in (tmp_path, tmp_path / TARGET):
@@ -146,7 +148,10 @@ def test_the_math_header_is_corrected_once_and_only_where_it_clashes():
     header = b"extern __d__ double sinpi(double x);\n__func__(double sinpi(double a));\n"
     untouched = b"extern float rsqrtf(float x);\n__M__ float sinpi(const float a);\n"
     corrected = with_noexcept(header + untouched, ("sinpi",))
-    assert corrected == header.replace(b"x);", b"x) noexcept (true);").replace(b"a))", b"a) noexcept (true))") + untouched
+    assert (
+        corrected
+        == header.replace(b"x);", b"x) noexcept (true);").replace(b"a))", b"a) noexcept (true))") + untouched
+    )
     assert parse_crt("", "", (header + untouched).decode()).bare_math == ("sinpi", "rsqrtf")
     assert parse_crt("", "", corrected.decode()).bare_math == ("rsqrtf",)
 

@@ -16,7 +16,7 @@ def trial_build() -> tuple[str, list[Problem]]:
     """What happened, in a sentence, and the problems if it failed."""
     print("Building a test extension, which takes up to a minute...", file=sys.stderr, flush=True)
     env = {**os.environ, "CUDAFIX": "", "CUDAFIX_INSTALL": "0", "CUDAFIX_VERBOSE": "0"}
-    command = [sys.executable, "-m", "cudafix._torch.trial"]
+    command = [sys.executable, "-m", "cudafix._cli.trial_child"]
     done = subprocess.run(command, env=env, capture_output=True, text=True, errors="replace")
     if done.returncode == 0:
         return done.stdout.strip().splitlines()[-1], []

@@ -57,7 +57,9 @@ def blocks(chunks: Iterable[str]) -> Iterator[str]:
     for chunk in chunks:
         text = rest + chunk.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
         cut = text.rfind("\n") + 1
-        if len(text) - cut > BLOCK:
+        if len(text) < BLOCK:
+            rest = text
+        elif len(text) - cut > BLOCK:
             yield _cleaned(text)
             rest = text[-_OVERLAP:]
         else:

@@ -23,6 +23,16 @@ _WARNING = re.compile(r"warning\b(?!s)|\bwarn\b|\bnote:|\bw\d{4} \d\d:|: w \w+/"
 _QUOTED_SOURCE = re.compile(r"(^ *|  )\d+ \| ")
 # nvcc and clang quote source with no line number, above a caret.
 _CARET = re.compile(r"(?:[^\n|]{0,60}? )?[ \t]*~*\^[~ ]*$", re.M)
+# What follows these is free text, and source code can only know so much about a machine.
+_AUTHORS_WORDS = re.compile(r"#error|static.assert")
+_CHECKED_IN_SOURCE = (
+    "source-error",
+    "toolkit-parts",
+    "torch-cuda",
+    "host-compiler",
+    "cxx-standard",
+    "unsupported",
+)
 _PREFIX = re.compile(r"^(\s*(\[(rank|default)\d+\]:|#\d+ \d+\.\d+ |\d{4}-\d\d-\d\dT[\d:.]+Z ))*\s*")
 _LONG_PATH = re.compile(r"(?<![\w.:])/(?:[^\s/'\":]+/){3,}(?=[^\s/]+/[^\s/]+(:\d|\(\d))")
 
@@ -124,9 +134,11 @@ def _causes_shown(sign: Sign, line: str) -> str:
     if _QUOTED_SOURCE.search(before) or (is_warning and not sign.in_warning):
         return ""
     if isinstance(sign.causes, str):
-        return sign.causes
-    name = found[1].replace("\\", "/")
-    return next((causes for pattern, causes in sign.causes if re.fullmatch(pattern, name)), "")
+        causes = sign.causes
+    else:
+        name = found[1].replace("\\", "/")
+        causes = next((causes for pattern, causes in sign.causes if re.fullmatch(pattern, name)), "")
+    return "" if _AUTHORS_WORDS.search(before) and not causes.startswith(_CHECKED_IN_SOURCE) else causes
 
 
 def _rank(sign: Sign, causes: str) -> int:

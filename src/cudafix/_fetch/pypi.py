@@ -22,6 +22,7 @@ from packaging.tags import sys_tags
 from packaging.utils import canonicalize_name, parse_wheel_filename
 from packaging.version import Version as PackageVersion
 
+from .._choose.missing import FIRST_WHEEL_MAJOR
 from .settings import FetchError
 from .web import Download, NotFound, Web, without_secrets
 
@@ -59,11 +60,11 @@ class Index:
     def toolkit_wheels(
         self, release: Version, pin: str | None, extras: Sequence[str], scratch: str
     ) -> list[Download]:
-        """The wheels that the extras name, at `pin` if that is of this release, or at the nearest release."""
+        """The wheels that the extras name, at `pin` if it is of this release. Old minors can stand in."""
         versions = [version for version, _ in self._wheels(_TOOLKIT) if version.major == release[0]]
         if pin and PackageVersion(pin).release[:2] == release:
             wanted = f"=={pin}"
-        elif versions:
+        elif versions and release[0] < FIRST_WHEEL_MAJOR:
             wanted = f"=={min(versions, key=lambda version: abs(version.minor - release[1]))}"
         else:
             wanted = f"=={release[0]}.{release[1]}.*"

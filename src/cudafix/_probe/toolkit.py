@@ -172,7 +172,8 @@ def _whole_home(disk: Disk, path: str, nvcc: Nvcc) -> Home | None:
     if not disk.is_program(entry):
         return None
     # nvcc looks for its parts beside the path that it was started by, even where that is a link.
-    started_in = os.path.dirname(nvcc.path if _script_text(entry) else entry)
+    is_wrapper = os.path.realpath(entry) != nvcc.path
+    started_in = os.path.dirname(nvcc.path if is_wrapper else entry)
     reaches_cicc = any(disk.exists(f"{started_in}/{place}") for place in ("../nvvm/bin/cicc", "cicc"))
     headers = ("cuda_runtime.h", "crt/host_config.h")
     if not (reaches_cicc and disk.exists(f"{started_in}/nvcc.profile")):

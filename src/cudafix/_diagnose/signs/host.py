@@ -55,7 +55,6 @@ SIGNS = [
         ("package", r"no package '\S+' found"),
         ("async_io", r"unable to (jit load|pre-compile).*async_io"),
     ),
-    *each("system-dev-package-missing", "requires the dev libaio", in_warning=True, rank=LAST_RESORT),
     *each(
         "ninja-unavailable",
         "ninja is required to load",

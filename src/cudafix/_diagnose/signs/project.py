@@ -79,5 +79,5 @@ SIGNS = [
         "segmentation fault",
         rank=UNKNOWN,
     ),
-    *each("unknown", "failed", rank=BARE_FAILURE),
+    *each("unknown", ("failed", r"failed(:| with| to build| building)|(build|subcommand) failed"), rank=BARE_FAILURE),
 ]

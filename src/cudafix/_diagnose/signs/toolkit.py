@@ -168,7 +168,7 @@ SIGNS = [
         *(
             "unsupported gpu architecture",
             "unknown cuda arch",
-        "required for compute capability",
+            "required for compute capability",
             "is not defined for option 'gpu-",
             "unsupported cuda architecture",
         ),
