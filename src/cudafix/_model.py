@@ -40,7 +40,7 @@ class Torch(Record):
 class Crt(Record):
     """The `crt/` headers, which belong to nvcc rather than to the runtime."""
 
-    path: str
+    files: Mapping[str, str]
     release: Version | None = None
     max_gcc: int | None = None
     max_clang: int | None = None
@@ -157,7 +157,7 @@ class Facts(Record):
 class Entry(Record):
     """One thing in an assembled folder.
 
-    link: a symlink to `source`. copy: real files, by hard link where possible. text, script: `source`
+    link: a symlink to `source`. copy: a real file, by hard link where possible. text, script: `source`
     is the content. math: a copy with noexcept on `names`. stub: the driver functions that the headers
     `names` declare, built by the compiler `source`.
     """

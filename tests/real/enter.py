@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import socket
 import stat
 import subprocess
 import sys
@@ -50,9 +51,9 @@ if __name__ == "__main__":
         mount("-t", "tmpfs", "-o", options, "none", path)
     lay_over(spec["scratch"], spec["hidden"], spec["files"], spec["binds"])
     if spec["hostname"]:
-        import socket
-
         socket.sethostname(spec["hostname"])
+    if spec["isolate_network"]:
+        subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     open_up(spec["python_prefix"])
     os.setgroups([])
     os.setgid(NOBODY)

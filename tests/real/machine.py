@@ -39,6 +39,7 @@ class Machine:
         self.own(self.home, folder / "tmp", folder / "var-tmp")
         self.hidden = [*_SYSTEM_CUDA, "/usr/bin/ninja"]
         self.files, self.binds, self.tmpfs, self.hostname = {}, {}, {}, None
+        self.isolate_network = False
         self.env = {name: value for name, value in os.environ.items() if name.startswith(_NETWORK_SETTINGS)}
         self.env.update(
             HOME=str(self.home),
@@ -88,18 +89,18 @@ class Machine:
             "var_tmp": str(self.folder / "var-tmp"),
             "tmpfs": self.tmpfs,
             "hostname": self.hostname,
+            "isolate_network": self.isolate_network,
             "python_prefix": self.python_prefix,
             "env": {name: str(value) for name, value in {**self.env, **env}.items() if value is not None},
         }
         enter = [sys.executable, "-S", str(HERE / "enter.py"), json.dumps(spec)]
         words = [self.python if word == "python" else word for word in words[:1]] + list(words[1:])
-        return ["unshare", "--mount", "--uts", *enter, *map(str, words)]
+        return ["unshare", "--mount", "--uts", *["--net"] * self.isolate_network, *enter, *map(str, words)]
 
-    def start(self, *words, **env):
-        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        return subprocess.Popen(
-            self.command(*words, **env), cwd=self.home, text=True, errors="replace", **pipes
-        )
+    def start(self, *words, stdout=subprocess.PIPE, **env):
+        streams = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": subprocess.STDOUT}
+        options = {"cwd": self.home, "text": True, "errors": "replace", "start_new_session": True}
+        return subprocess.Popen(self.command(*words, **env), **streams, **options)
 
     def run(self, *words, timeout=1500, **env):
         """Returns the exit status and all the output."""

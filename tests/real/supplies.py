@@ -16,9 +16,13 @@ _WHEELS = {
     "cu12-extra": ["nvidia-cuda-nvcc-cu12==12.8.*"],
     "old-nvjitlink": ["nvidia-nvjitlink-cu12==12.0.*"],
     "ninja": ["ninja"],
-    "uv": ["uv"],
+    "uv": ["uv", "wheel"],
 }
-_CONDA = {"conda-12.8": ["cuda-nvcc=12.8", "gxx_linux-64=12"], "conda-gcc15": ["gxx=15"]}
+_CONDA = {
+    "conda-12.8": ["cuda-nvcc=12.8", "gxx_linux-64=12"],
+    "conda-nvcc13": ["cuda-nvcc-tools=13.0"],
+    "conda-gcc15": ["gxx=15"],
+}
 _DEBIAN_CUDA = ["nvidia-cuda-toolkit", "nvidia-cuda-dev", "libcudart11.0"]
 _DEBIAN_CCCL = ["libthrust-dev", "libcub-dev", "libcu++-dev"]
 

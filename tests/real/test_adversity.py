@@ -110,8 +110,9 @@ def test_kill_9_during_assembly(m, call):
 
 @pytest.mark.parametrize("locks", ["", "import sys; sys.modules['filelock'] = None;"])
 def test_64_processes_on_a_cold_cache(m, locks):
-    script = f'for i in $(seq 64); do python -c "{locks} import decide" & done; wait'
+    script = f'for i in $(seq 64); do python -c "{locks}import decide" & done; wait'
     lines = m.succeed("sh", "-c", script).splitlines()
+    assert all(line.startswith("REPORT") for line in lines), "\n".join(x[:300] for x in lines)
     reports = [json.loads(line.partition("REPORT ")[2]) for line in lines]
     alone = m.report("decide.py", CUDAFIX_HOME=m.home / "alone")
     assert len(reports) == 64 and all(report == reports[0] for report in reports)

@@ -13,7 +13,6 @@ from real.supplies import supply
 
 pytestmark = pytest.mark.real
 TORCHES = ["1.13.1", "2.2.0", "2.9.1", pytest.param("2.14.1", marks=pytest.mark.ci)]
-SLOW_CXX = '#!/bin/sh\ncase "$*" in *" -c "*) echo $$ >> ~/compiles; sleep 4;; esac\nexec g++ "$@"\n'
 
 
 @pytest.fixture(params=TORCHES)
@@ -27,6 +26,16 @@ def m(machine, request):
 def attempts(m, *statements, **env):
     report = m.report("failing.py", *statements, **env)
     return report["attempts"], report["said"]
+
+
+def use_slow_compiler(m, seconds):
+    """Each compile notes its start and its end in ~/compiles."""
+    pause = f"echo start >> ~/compiles; sleep {seconds}; echo end >> ~/compiles"
+    compiler = "g++-11" if m.torch == "1.13.1" else "g++"
+    m.put(
+        "/usr/local/bin/slow-g++", f'#!/bin/sh\ncase "$*" in *" -c "*) {pause};; esac\nexec {compiler} "$@"\n'
+    )
+    m.env["CXX"] = "slow-g++"
 
 
 def wait_for(path):
@@ -93,8 +102,7 @@ def test_missing_parts_get_this_machines_commands(m):
 
 @pytest.mark.parametrize("victim", ["first", "never"])
 def test_a_killed_build_does_not_hang_the_next(m, victim):
-    m.put("/usr/local/bin/slow-g++", SLOW_CXX)
-    m.env["CXX"] = "slow-g++"
+    use_slow_compiler(m, 8)
     builder = m.start("python", "build.py", "plain.cpp", "--no-cuda", f"--setup={victim}")
     wait_for(m.home / "compiles")
     os.kill(builder.pid, signal.SIGKILL)
@@ -103,12 +111,11 @@ def test_a_killed_build_does_not_hang_the_next(m, victim):
     assert ("stale-lock" in [problem["id"] for problem in problems]) == (m.torch != "2.14.1")
     assert m.build("plain.cpp", "--no-cuda", timeout=120)["answer"] == 42
     builder.communicate()
-    assert len((m.home / "compiles").read_text().split()) == 1  # It waited for the orphaned ninja.
+    assert "start\nstart" not in (m.home / "compiles").read_text()  # It waited for the orphaned compiler.
 
 
 def test_a_live_builder_without_cudafix_keeps_its_lock(m):
-    m.put("/usr/local/bin/slow-g++", SLOW_CXX.replace("sleep 4", "sleep 10"))
-    m.env["CXX"] = "slow-g++"
+    use_slow_compiler(m, 10)
     builder = m.start("python", "build.py", "plain.cpp", "--no-cuda", "--setup=never")
     wait_for(m.home / "compiles")
     assert m.build("plain.cpp", "--no-cuda")["answer"] == 42
@@ -117,12 +124,11 @@ def test_a_live_builder_without_cudafix_keeps_its_lock(m):
 
 
 def test_waiting_ranks_get_the_builders_error(m):
-    m.put("/usr/local/bin/slow-g++", SLOW_CXX.replace("sleep 4", "sleep 12"))
-    m.env["CXX"] = "slow-g++"
+    use_slow_compiler(m, 12)
     ranks = [m.start("python", "build.py", "typo.cpp", "--no-cuda") for _ in range(3)]
     for rank in ranks:
         assert re.search(r"cudafix.BuildError: Error building(.|\n)*fourty_two", rank.communicate()[0])
-    assert len((m.home / "compiles").read_text().split()) == 1
+    assert (m.home / "compiles").read_text() == "start\nend\n"
 
 
 def test_undo_and_a_torch_whose_private_parts_changed(m):

@@ -18,7 +18,11 @@ def runtime(root, release, *more):
 def toolkit(origin, release, *, whole=False, headers=True, cccl=True, path=None, **changes):
     root = path or f"/{origin.replace(' ', '-')}-{release[0]}.{release[1]}"
     files = (runtime(root, release) if headers else Files()).replace(
-        crt=Crt(f"{root}/include/crt", max_gcc=MAX_GCC.get(release, 14), bare_math=("sinpi", "rsqrt")),
+        crt=Crt(
+            {"math_functions.h": f"{root}/crt/math_functions.h"},
+            max_gcc=MAX_GCC.get(release, 14),
+            bare_math=("sinpi", "rsqrt"),
+        ),
         cccl={"thrust": f"{root}/include/thrust"} if cccl else {},
         cccl_release=release,
     )

@@ -69,7 +69,7 @@ def test_a_shared_bin_folder_stays_off_path():
 
 def test_crt_follows_nvcc_and_the_rest_follows_torchs_wheels():
     sources = Decision(facts(toolkit("conda", (12, 4)))).sources
-    assert sources["include/crt"] == "/conda-12.4/include/crt"
+    assert sources["include/crt/math_functions.h"] == "/conda-12.4/crt/math_functions.h"
     assert sources["include/cuda_runtime.h"] == "/wheels/include/cuda_runtime.h"
     assert sources["lib64/libcudart.so"] == "/wheels/lib/libcudart.so.12"
 

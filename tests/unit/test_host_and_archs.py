@@ -37,6 +37,14 @@ def test_no_acceptable_compiler(default, cause):
     assert decision.plan.problems[0].fix.startswith("cudafix install")
 
 
+def test_only_the_setting_that_fails_is_replaced():
+    env = {"CC": "ccache gcc", "CXX": "ccache g++"}
+    decision = Decision(facts(NVCC, host=host(gcc(12), **dict.fromkeys(env.values(), gcc(12))), env=env))
+    assert ("CC" in decision.values, "CXX" in decision.values) == (True, False)
+    decision = Decision(facts(NVCC, host=host(gcc(14), gcc(13), mine=gcc(13)), env={"CC": "mine"}))
+    assert (decision.values.get("CC"), decision.values["CXX"]) == (None, "/usr/bin/g++-13")
+
+
 def test_a_toolkit_that_takes_this_gcc_beats_an_earlier_one_that_does_not():
     assert Decision(facts(NVCC, toolkit("system", (12, 9)), host=host(gcc(14)))).winner == "/system-12.9"
 

@@ -152,8 +152,8 @@ def test_the_math_header_is_corrected_once_and_only_where_it_clashes():
         corrected
         == header.replace(b"x);", b"x) noexcept (true);").replace(b"a))", b"a) noexcept (true))") + untouched
     )
-    assert parse_crt("", "", (header + untouched).decode()).bare_math == ("sinpi", "rsqrtf")
-    assert parse_crt("", "", corrected.decode()).bare_math == ("rsqrtf",)
+    assert parse_crt({}, "", (header + untouched).decode()).bare_math == ("sinpi", "rsqrtf")
+    assert parse_crt({}, "", corrected.decode()).bare_math == ("rsqrtf",)
 
 
 @pytest.mark.parametrize(

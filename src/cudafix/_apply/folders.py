@@ -85,17 +85,11 @@ def _create(path: str, entry: Entry) -> None:
 
 
 def _write(path: str, data: bytes) -> None:
-    _upkeep.remove(path)  # It may be a hard link to the toolkit's own file.
     with open(path, "xb") as file:
         file.write(data)
 
 
 def _link_or_copy(source: str, path: str) -> None:
-    if os.path.isdir(source):
-        _make_folders(path)
-        for name in os.listdir(source):
-            _link_or_copy(os.path.join(source, name), os.path.join(path, name))
-        return
     try:
         os.link(os.path.realpath(source), path)
     except OSError:

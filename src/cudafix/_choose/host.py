@@ -24,8 +24,8 @@ class Limits(Record):
 
 class HostChoice(Record):
     compiler: Compiler | None  # The one that nvcc will run.
-    switch: bool = False  # Whether CC and CXX must be set to it.
-    fault: Fault | None = None  # What is wrong with the ones in use. After a switch, it is only the reason.
+    switches: tuple[tuple[str, str, str], ...] = ()  # CC or CXX, its new value, and why.
+    fault: Fault | None = None  # What is still wrong.
     usable: bool = True  # A fault can leave some builds possible.
 
 
@@ -44,31 +44,31 @@ def choose_host(facts: Facts, limits: Limits, own_gcc: str | None = None) -> Hos
         limits = limits.replace(max_gcc=None, max_clang=None)
     cc, cxx = commands_in_use(facts.env, own_gcc or "gcc")
     behind_nvcc, for_cpp = facts.host.named.get(cc), facts.host.named.get(cxx)
-    if " " in cc and limits.nvcc:
-        blocking: Fault | None = Fault(
-            "cxx-missing", f"nvcc can't run {cc!r}: it takes one word as a compiler"
-        )
-    else:
-        blocking = _refusal(facts, limits, cc, behind_nvcc) if limits.nvcc else None
-    blocking = blocking or _refusal(facts, Limits(), cxx, for_cpp)
+    cc_refusal = _refusal(facts, limits, cc, behind_nvcc) if limits.nvcc else None
+    if limits.nvcc and " " in cc:
+        cc_refusal = Fault("cxx-missing", f"nvcc can't run {cc!r}: it takes one word as a compiler")
+    blocking = cc_refusal or _refusal(facts, Limits(), cxx, for_cpp)
+    cc_fault = cc_refusal or _pybind_fault(facts, limits, behind_nvcc)
     # setup.py builds hold the .cpp compiler to nvcc's limit too. JIT builds don't.
-    partial = None if "CXX" in facts.env else _refusal(facts, limits, cxx, for_cpp)
-    fault = blocking or _pybind_fault(facts, limits, behind_nvcc) or partial
-    if fault is None:
+    cxx_fault = _refusal(facts, limits, cxx, for_cpp)
+    if not (blocking or cc_fault or (cxx_fault and "CXX" not in facts.env)):
         return HostChoice(behind_nvcc)
 
     accepted = [each for each in facts.host.installed if not _refusal(facts, limits, each.cxx, each)]
-    flawless = [each for each in accepted if not _pybind_fault(facts, limits, each)]
-    options = flawless or (accepted if blocking else [])
-    if not options or ccbin_in(facts.env.get("NVCC_APPEND_FLAGS", "")):  # That one would win over ours.
-        return HostChoice(behind_nvcc, fault=fault, usable=not blocking)
+    options = [each for each in accepted if not _pybind_fault(facts, limits, each)]
+    options = options or (accepted if blocking else [])
+    cc_is_fixed = ccbin_in(facts.env.get("NVCC_APPEND_FLAGS", ""))  # That one wins over any other.
+    if not options or (cc_fault and cc_is_fixed):
+        return HostChoice(behind_nvcc, fault=blocking or cc_fault or cxx_fault, usable=not blocking)
     wanted = behind_nvcc.major if behind_nvcc else None
     best = max(options, key=lambda each: (each.major == wanted, not each.own_sysroot, each.major))
-    return HostChoice(best, switch=True, fault=fault)
-
-
-def remaining_fault(facts: Facts, limits: Limits, choice: HostChoice) -> Fault | None:
-    return _pybind_fault(facts, limits, choice.compiler) if choice.switch else choice.fault
+    cc_fault = cc_fault or (
+        None if behind_nvcc else cxx_fault
+    )  # setuptools links with CC, even with no nvcc.
+    faults = (("CC", best.cc, cc_fault), ("CXX", best.cxx, cxx_fault))
+    compiler = best if cc_fault else behind_nvcc
+    switches = tuple((name, path, fault.evidence) for name, path, fault in faults if fault)
+    return HostChoice(compiler, switches, _pybind_fault(facts, limits, compiler))
 
 
 def _refusal(facts: Facts, limits: Limits, command: str, compiler: Compiler | None) -> Fault | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 from collections.abc import Mapping
 
@@ -40,9 +39,7 @@ def whole_toolkit(root: str, option: Option) -> Folder:
     }
     clashing = clashing_math(files, option.host)
     if clashing and files.crt:
-        entries["include/crt/math_functions.h"] = Entry(
-            "math", f"{files.crt.path}/math_functions.h", clashing
-        )
+        entries["include/crt/math_functions.h"] = Entry("math", files.crt.files["math_functions.h"], clashing)
     return folder(root, f"cuda-{dotted(option.release)}", entries, (nvcc.version, files.identity))
 
 
@@ -79,11 +76,11 @@ def alias(root: str, name: str, target: str) -> Folder:
 def _headers_and_libraries(files: Files) -> dict[str, Entry]:
     # gcc follows a linked header home and includes that folder's files, past the ones chosen here.
     entries = {
-        f"include/{name}": Entry("copy" if os.path.splitext(name)[1] else "link", path)
+        f"include/{name}": Entry("copy" if name.endswith((".h", ".hpp")) else "link", path)
         for name, path in files.headers.items()
     }
     if files.crt:
-        entries["include/crt"] = Entry("copy", files.crt.path)
+        entries.update({f"include/crt/{name}": Entry("copy", path) for name, path in files.crt.files.items()})
     for name, path in files.cccl.items():
         entries[f"include/{name}"] = Entry("link", path)
         if "/cccl/" in path:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from .._model import ARGUMENT, Facts, dotted
 from .._record import Record
-from .host import Limits, choose_host, highest_gcc, limits_of, remaining_fault
+from .host import Limits, choose_host, highest_gcc, limits_of
 from .mix import cccl_too_new, sources_beside
 from .ranking import ATEN_HEADERS, Option
 
@@ -58,7 +58,7 @@ def needs(facts: Facts, best: Option | None, headers: Sequence[str] = ()) -> lis
     limits, has_host_fault = Limits(), _has_host_fault(facts, Limits())
     if best:
         limits = limits_of(best.release, best.files.crt)
-        has_host_fault = remaining_fault(facts, limits, best.host) is not None
+        has_host_fault = best.host.fault is not None
         runtime = best.files.runtime or best.release
         found += _headers(facts, runtime, {*best.files.headers}, headers)
         if not best.files.cccl or cccl_too_new(runtime, best.files.cccl_release):
@@ -127,4 +127,4 @@ def _expected_limits(release: Version) -> Limits:
 
 
 def _has_host_fault(facts: Facts, limits: Limits) -> bool:
-    return remaining_fault(facts, limits, choose_host(facts, limits)) is not None
+    return choose_host(facts, limits).fault is not None

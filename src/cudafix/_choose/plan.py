@@ -11,7 +11,7 @@ from .._plan import Edit, Plan
 from . import layout
 from .archs import arch_list, driver_too_old
 from .fixes import problem_for
-from .host import HostChoice, Limits, choose_host, remaining_fault
+from .host import HostChoice, Limits, choose_host
 from .mix import library_stem, mix
 from .ranking import Option, Ranking, rank
 
@@ -71,7 +71,7 @@ def choose(facts: Facts, root: str) -> tuple[Plan, list[Folder]]:
     else:
         home = _use_host_only_toolkit(draft) if applies else None
         host, flaws = choose_host(facts, Limits()), []
-        blockers = [*_why_no_toolkit(facts, ranking), *filter(None, [remaining_fault(facts, Limits(), host)])]
+        blockers = [*_why_no_toolkit(facts, ranking), *filter(None, [host.fault])]
     if torch or best:
         _use_compiler(draft, host)
     if torch:
@@ -190,18 +190,14 @@ def _use_libraries(draft: _Draft, folder: str, wheels: Files, files: Files, in_p
 
 
 def _use_compiler(draft: _Draft, host: HostChoice) -> None:
-    if not (host.switch and host.compiler and host.fault):
-        return
-    env, why = draft.facts.env, host.fault.evidence
-    prefix, cc_name = os.path.split(host.compiler.cc)
-    folder = f"{draft.plain_path(os.path.dirname(prefix))}/{os.path.basename(prefix)}".replace("//", "/")
-    cc, cxx = f"{folder}/{cc_name}", f"{folder}/{os.path.basename(host.compiler.cxx)}"
-    draft.set("CC", cc, why)
-    draft.set("CXX", cxx, why)
-    # nvcc on its own, as make and CMake run it, ignores CC.
-    draft.set("NVCC_PREPEND_FLAGS", f"{env.get('NVCC_PREPEND_FLAGS', '')} -ccbin {cc}".strip())
-    if "CUDAHOSTCXX" not in env:
-        draft.set("CUDAHOSTCXX", cc)
+    env = draft.facts.env
+    for variable, path, why in host.switches:
+        prefix = os.path.dirname(os.path.dirname(path))
+        command = draft.plain_path(prefix) + path[len(prefix) :]
+        draft.set(variable, command, why)
+        if variable == "CC":  # nvcc on its own, as make and CMake run it, ignores CC.
+            draft.set("NVCC_PREPEND_FLAGS", f"{env.get('NVCC_PREPEND_FLAGS', '')} -ccbin {command}".strip())
+            draft.set("CUDAHOSTCXX", env.get("CUDAHOSTCXX") or command)
 
 
 def _prepare_for_torch(draft: _Draft, host: HostChoice) -> list[Fault]:

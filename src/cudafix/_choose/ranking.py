@@ -22,7 +22,7 @@ from .._model import (
 from .._public import Candidate
 from .._record import Record
 from .archs import gpu_too_old
-from .host import HostChoice, choose_host, limits_of, remaining_fault
+from .host import HostChoice, choose_host, limits_of
 from .mix import cccl_too_new, mix
 
 if TYPE_CHECKING:
@@ -112,10 +112,8 @@ def _option(facts: Facts, toolkit: Toolkit, nvcc: Nvcc, home: Home | None) -> Op
         return files
     if "libcudart.so" not in files.libraries:
         return Fault("cuda-lib-not-linkable", "neither it nor the installed wheels have libcudart")
-    limits = limits_of(release, files.crt)
-    host = choose_host(facts, limits, toolkit.own_gcc if home else None)
-    host_fault = remaining_fault(facts, limits, host)
-    blockers, flaws = ([], [host_fault]) if host.usable else ([host_fault], [])
+    host = choose_host(facts, limits_of(release, files.crt), toolkit.own_gcc if home else None)
+    blockers, flaws = ([], [host.fault]) if host.usable else ([host.fault], [])
     if not files.cccl:
         blockers.append(
             Fault("cccl-header-missing", "neither the toolkit nor the wheels have Thrust and CUB")

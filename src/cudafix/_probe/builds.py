@@ -15,7 +15,7 @@ from .live import read
 LOCK_NAME = "lock"
 HEARTBEAT_SECONDS = 10
 _SILENCE_SECONDS = 180  # Far more than a heartbeat, a network file system's caching and clock drift.
-_BUILD_TOOLS = ("ninja", "nvcc", "cicc", "ptxas", "cudafe++", "cc1plus", "ld")
+_BUILD_TOOLS = ("ninja", "nvcc", "cicc", "ptxas", "cudafe++", "cc1plus", "as", "ld")
 _LOCAL_FILE_SYSTEMS = (
     *(
         "ext2",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import glob
 import os
 import signal
 import stat
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from .live import Stamp
 
 TIMEOUT_SECONDS = 10
+_PERIODS_WHILE_BUSY = 4  # Many ranks on few cores, or a cold network disk, are slow but not hung.
 
 
 class Disk:
@@ -66,9 +68,12 @@ class Disk:
         except OSError as error:
             return 127, error.strerror or str(error)
         try:
-            output, _ = process.communicate(given.encode(), TIMEOUT_SECONDS)
-            return process.returncode, output.decode(errors="replace")
-        except subprocess.TimeoutExpired:
+            for period in range(_PERIODS_WHILE_BUSY):
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    output, _ = process.communicate(None if period else given.encode(), TIMEOUT_SECONDS)
+                    return process.returncode, output.decode(errors="replace")
+                if not _is_busy(process.pid) and process.poll() is None:
+                    break
             self.inconclusive = True
             return None, ""
         finally:
@@ -78,3 +83,9 @@ class Disk:
                     process.wait(1)
                 if process.stdout:
                     process.stdout.close()
+
+
+def _is_busy(group: int) -> bool:
+    """Whether a process of the group is running or waiting for a disk."""
+    fields = (live.read(path).rpartition(")")[2].split() for path in glob.iglob("/proc/[0-9]*/stat"))
+    return any(each[0] in "RD" and int(each[2]) == group for each in fields if each)

@@ -89,15 +89,16 @@ def release_of(number: int) -> Version:
 
 def _read_crt(disk: Disk, folder: str) -> Crt | None:
     config = disk.text(f"{folder}/host_config.h")
-    return parse_crt(folder, config, disk.text(f"{folder}/math_functions.h")) if config else None
+    files = {name: f"{folder}/{name}" for name in disk.names(folder) if not name.startswith("_")}
+    return parse_crt(files, config, disk.text(f"{folder}/math_functions.h")) if config else None
 
 
-def parse_crt(folder: str, host_config: str, math_functions: str) -> Crt:
+def parse_crt(files: dict[str, str], host_config: str, math_functions: str) -> Crt:
     gcc = re.search(r"(?m)^#\s*if __GNUC__ > (\d+)", host_config)
     clang = re.findall(r"(?m)^#\s*if \(__clang_major__ >= (\d+)\)", host_config)
     declared = re.findall(r"(?m)^extern\b[^;\n]* (\w+)\((?:double|float) \w+\)[ \t]*;", math_functions)
     return Crt(
-        folder,
+        files,
         max_gcc=int(gcc[1]) if gcc else None,
         max_clang=int(clang[-1]) - 1 if clang else None,
         bare_math=tuple(name for name in CLASHING_MATH if name in declared),

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from .._model import PIP, Fault, Files, Home, Nvcc, Toolkit, dotted
-from .disk import TIMEOUT_SECONDS, Disk
+from .disk import Disk
 from .files import read_files
 from .leads import Lead
 from .wheels import with_releases
@@ -78,7 +78,7 @@ def parse_archs(output: str) -> tuple[Version, ...]:
 def _output(disk: Disk, command: list[str], env: Mapping[str, str], must_succeed: bool = True) -> str:
     status, output = disk.run(command, env)
     if status is None:
-        raise _Unusable("toolkit-incomplete", f"{command[0]} gave no answer in {TIMEOUT_SECONDS} s")
+        raise _Unusable("toolkit-incomplete", f"{command[0]} gave no answer in time")
     if status and must_succeed:
         said = ascii(output.strip()[:80])
         raise _Unusable("toolkit-incomplete", f"{command[0]} failed with status {status}: {said}")

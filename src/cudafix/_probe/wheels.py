@@ -65,7 +65,7 @@ def read_wheels(disk: Disk, sites: Sequence[str], major: int) -> Files:
 def with_releases(disk: Disk, files: Files) -> Files:
     """Adds the releases of crt/ and CCCL, which their headers don't state, where wheels installed them."""
     if files.crt:
-        release = _release(disk, files.crt.path, ("cuda_crt", "cuda_nvcc"))
+        release = _release(disk, files.crt.files["host_config.h"], ("cuda_crt", "cuda_nvcc"))
         files = files.replace(crt=files.crt.replace(release=release))
     if files.cccl:
         files = files.replace(cccl_release=_release(disk, files.cccl["thrust"], ("cuda_cccl",)))

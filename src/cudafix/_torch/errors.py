@@ -28,7 +28,7 @@ def annotate(error: Exception, output: str = "") -> None:
             error.args = (error.args[0] % error.args[1:],)
     frames = traceback.extract_tb(error.__traceback__)
     place = f"in {frames[-1].name}\n" if frames else ""
-    problems = diagnose(f"{output}\n{place}{type(error).__name__}: {error}")
+    problems = diagnose(f"{output}\n{error.__cause__ or ''}\n{place}{type(error).__name__}: {error}")
     is_argument_mistake = isinstance(error, (TypeError, ValueError, AssertionError)) and not output
     if problems[0].id == "unknown" and is_argument_mistake:
         return

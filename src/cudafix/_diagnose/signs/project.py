@@ -79,5 +79,9 @@ SIGNS = [
         "segmentation fault",
         rank=UNKNOWN,
     ),
-    *each("unknown", ("failed", r"failed(:| with| to build| building)|(build|subcommand) failed"), rank=BARE_FAILURE),
+    *each(
+        "unknown",
+        ("failed", r"failed(:| with| to build| building)|(build|subcommand) failed"),
+        rank=BARE_FAILURE,
+    ),
 ]
