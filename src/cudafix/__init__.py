@@ -1,8 +1,7 @@
 """Makes PyTorch CUDA extensions build, and names the cause when they don't."""
 
 from ._api import explain, resolve, setup, undo
-from ._public import BuildError, Candidate, Problem, Result, SetupError
-from ._version import __version__
+from ._public import BuildError, Candidate, Problem, Result, SetupError, __version__
 
 __all__ = [
     "BuildError",

@@ -6,20 +6,19 @@ import _thread
 import os
 import sys
 
-from ._apply import preload, saved, variables
+from . import _saved, _variables
+from ._imports import ImportWatcher
+from ._live import available_memory, value_at_start
 from ._plan import Edit, Plan
-from ._probe.live import available_memory
-from ._public import Problem, Result, SetupError, with_problems
+from ._public import CANNOT_BUILD, Problem, Result, SetupError, with_problems
 from ._settings import switch
-from ._torch.imports import ImportWatcher
-from ._voice import say, speaks_for_node, warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from types import ModuleType
 
 _BYTES_PER_JOB = 4 * 2**30  # nvcc's peak on a file with heavy templates.
-_CANNOT_BUILD = "no CUDA extension can be built"
 
 _mutex = _thread.RLock()
 _torch_attributes: dict[str, str] = {}
@@ -44,17 +43,20 @@ def setup(
         return _stand_aside("cudafix-off", "CUDAFIX is 0")
     if sys.platform != "linux":
         return _stand_aside("unsupported-platform", f"this is {sys.platform}", strict)
-    named = variables.named_toolkit(cuda_home)
+    named = _variables.named_toolkit(cuda_home)
     install, verbose = install or bool(switch("CUDAFIX_INSTALL")), verbose or bool(switch("CUDAFIX_VERBOSE"))
     try:
         with _mutex:
-            plan = _decide(named, apply=True, install=install)
+            env = dict(os.environ)
+            plan = _decide(env, named, apply=True, install=install)
             if strict and not plan.ok:
-                raise SetupError(with_problems(_CANNOT_BUILD, list(plan.problems)), list(plan.problems))
-            return _carry_out(plan, named, verbose)
+                raise SetupError(with_problems(CANNOT_BUILD, list(plan.problems)), list(plan.problems))
+            return _carry_out(plan, env, named, verbose)
     except SetupError:
         raise
     except Exception as error:
+        from ._voice import warn
+
         result = _stand_aside("cudafix-fault", f"{type(error).__name__}: {error}", strict)
         warn(with_problems("carrying on without cudafix", result.problems))
         return result
@@ -64,8 +66,8 @@ def resolve(*, cuda_home: str | os.PathLike[str] | None = None) -> Result:
     """The decision that setup() would make. Changes nothing, in this process or on disk."""
     if switch("CUDAFIX") is False or sys.platform != "linux":
         return setup()
-    named = variables.named_toolkit(cuda_home)
-    return result_of(_decide(named, apply=False, install=False), named)
+    named = _variables.named_toolkit(cuda_home)
+    return result_of(_decide(os.environ, named, apply=False, install=False), os.environ, named)
 
 
 def undo() -> None:
@@ -74,11 +76,11 @@ def undo() -> None:
     with _mutex:
         if _before_setup is None:
             return
-        own, inherited = variables.without_edits(os.environ), variables.without_edits(_before_setup)
-        since_setup = variables.difference(inherited, own)
+        own, inherited = _variables.without_edits(os.environ), _variables.without_edits(_before_setup)
+        since_setup = _variables.difference(inherited, own)
         applied = dict(os.environ)
-        changes = {**variables.difference(applied, _before_setup), **since_setup}
-        variables.export(changes)
+        changes = {**_variables.difference(applied, _before_setup), **since_setup}
+        _variables.export(changes)
         _before_setup = None
         _extension_watcher.stop()
         if _extension_watcher.name in sys.modules:
@@ -95,21 +97,21 @@ def explain(log: str) -> list[Problem]:
     return explain_text(log)
 
 
-def result_of(plan: Plan, named: str | None) -> Result:
-    env = variables.without_edits(os.environ)
-    edits = plan.edits + (_jobs_cap() if plan.ok and "MAX_JOBS" not in env else ())
+def result_of(plan: Plan, present: Mapping[str, str], named: str | None) -> Result:
+    env = _variables.without_edits(present)
+    edits = plan.edits + (_jobs_cap(present) if plan.ok and "MAX_JOBS" not in env else ())
     if edits or plan.applies:
-        env = variables.with_edits(env, edits, named)
-    changes = variables.difference(os.environ, env)
+        env = _variables.with_edits(env, edits, named)
+    changes = _variables.difference(present, env)
     return Result(
         plan.ok, plan.cuda_home, plan.cuda_version, changes, list(plan.problems), list(plan.candidates)
     )
 
 
-def _decide(named: str | None, *, apply: bool, install: bool) -> Plan:
-    env = variables.without_edits(os.environ)
-    key = saved.key_for(env, named)
-    plan = saved.load(key)
+def _decide(present: Mapping[str, str], named: str | None, *, apply: bool, install: bool) -> Plan:
+    env = _variables.without_edits(present)
+    key = _saved.key_for(env, named)
+    plan = _saved.load(key)
     if plan is None or (install and plan.problems):
         from . import _cold
 
@@ -120,8 +122,8 @@ def _decide(named: str | None, *, apply: bool, install: bool) -> Plan:
     return plan
 
 
-def _jobs_cap() -> tuple[Edit, ...]:
-    earlier = variables.read_record(os.environ)
+def _jobs_cap(present: Mapping[str, str]) -> tuple[Edit, ...]:
+    earlier = _variables.read_record(present)
     if earlier and earlier.is_for_this_process():  # Free memory drifts; a second call must not.
         return tuple(edit for edit, _ in earlier.edits if edit.name == "MAX_JOBS")
     memory = available_memory()
@@ -131,32 +133,28 @@ def _jobs_cap() -> tuple[Edit, ...]:
     return (Edit("MAX_JOBS", "set", str(max(1, memory // _BYTES_PER_JOB))),)
 
 
-def _carry_out(plan: Plan, named: str | None, verbose: bool) -> Result:
+def _carry_out(plan: Plan, before: dict[str, str], named: str | None, verbose: bool) -> Result:
     global _before_setup
-    result = result_of(plan, named)
-    # An unchanged record means that an earlier call, or a parent process, has said all this.
-    is_news = variables.RECORD in result.changes and speaks_for_node()
-    if verbose and speaks_for_node():
-        from ._report import decision_text
-
-        say(decision_text(result, os.environ))
+    result = result_of(plan, before, named)
     if _before_setup is None:
-        _before_setup = dict(os.environ)
-    variables.export(result.changes)
-    at_risk = preload.hidden(plan.protected_libraries)
-    foreign = [copy for library, copy in at_risk.items() if preload.preload(library)]
+        _before_setup = before
+    _variables.export(result.changes)
+    overrides = list(plan.overrides)
+    search_path = plan.protected_libraries and value_at_start("LD_LIBRARY_PATH")
+    if search_path:
+        from ._preload import protect
+
+        overrides += protect(plan.protected_libraries, search_path)
     _torch_attributes.clear()
     _torch_attributes.update(plan.torch_attributes)
     _extension_watcher.start()
 
-    overrides = list(plan.overrides)
-    if foreign:
-        folders = ", ".join(dict.fromkeys(os.path.dirname(copy) or "." for copy in foreign))
-        overrides.append(f"loading torch's own CUDA libraries, not those in {folders} (LD_LIBRARY_PATH)")
-    if is_news and overrides:
-        say("; ".join(overrides))
-    if is_news and plan.applies and not plan.ok:
-        warn(with_problems(_CANNOT_BUILD, result.problems))
+    # An unchanged record means that an earlier call, or a parent process, has said all this.
+    is_news, cannot_build = _variables.RECORD in result.changes, plan.applies and not plan.ok
+    if verbose or (is_news and (overrides or cannot_build)):
+        from ._report import announce
+
+        announce(result, before, verbose, overrides * is_news, is_news and cannot_build)
     return result
 
 
@@ -165,7 +163,7 @@ def _stand_aside(cause: str, evidence: str, strict: bool = False) -> Result:
 
     problems = [generic_problem(cause, evidence)]
     if strict:
-        raise SetupError(with_problems(_CANNOT_BUILD, problems), problems)
+        raise SetupError(with_problems(CANNOT_BUILD, problems), problems)
     return Result(False, None, None, {}, problems, [])
 
 
@@ -175,6 +173,8 @@ def _attach(module: ModuleType) -> None:
 
         wrapper.attach(module, _torch_attributes)
     except Exception as error:
+        from ._voice import warn
+
         warn(f"build errors won't be explained: {type(error).__name__}: {error}")
 
 

@@ -6,8 +6,7 @@ import os
 import time
 from collections.abc import Mapping
 
-from . import _store, _upkeep
-from ._apply import folders, saved
+from . import _assemble, _saved, _store, _upkeep
 from ._causes import generic_problem
 from ._choose.plan import choose
 from ._model import Facts
@@ -23,11 +22,11 @@ _PLANS_KEPT = 2000  # One for each node of a large cluster.
 
 def predict(env: Mapping[str, str], named: str | None) -> tuple[Facts, Plan]:
     """The plan that `start` would make, with nothing written."""
-    facts = probe(env, named, saved.package_folders(), Disk())
+    facts = probe(env, named, _saved.package_folders(), Disk())
     errors: list[str] = []
     for root in _usable_roots(errors):
         plan, wanted = choose(facts, root)
-        if _store.is_writable(root) or all(map(folders.is_whole, wanted)):
+        if _store.is_writable(root) or all(map(_assemble.is_whole, wanted)):
             return facts, plan
         errors.append(f"{root} is not writable")
     return facts, _without_folders(facts, errors)
@@ -39,28 +38,28 @@ def start(env: Mapping[str, str], named: str | None, key: str, install: bool) ->
         from ._fetch.install import install_for_setup
 
         failure = install_for_setup(lambda: predict(env, named)[0])
-    with _upkeep.store_lock(saved.name_for(key), _LOCK_SECONDS):
-        plan = saved.load(key) or _make_and_save(env, named, key)
+    with _upkeep.store_lock(_saved.name_for(key), _LOCK_SECONDS):
+        plan = _saved.load(key) or _make_and_save(env, named, key)
     return plan.replace(problems=failure + plan.problems)
 
 
 def _make_and_save(env: Mapping[str, str], named: str | None, key: str) -> Plan:
     disk = Disk()
-    facts = probe(env, named, saved.package_folders(), disk)
+    facts = probe(env, named, _saved.package_folders(), disk)
     errors: list[str] = []
     for root in _usable_roots(errors):
         plan, wanted = choose(facts, root)
         try:
             for folder in wanted:
-                folders.assemble(folder)
+                _assemble.assemble(folder)
         except OSError as error:
             errors.append(f"{root}: {error.strerror or error}")
             continue
         for folder in wanted:
-            for path in folders.watched_paths(folder):
+            for path in _assemble.watched_paths(folder):
                 disk.watch(path)
         expires = time.time() + _RETRY_SECONDS if disk.inconclusive else float("inf")
-        saved_in = saved.save(key, plan, root, disk.stamps, expires)
+        saved_in = _saved.save(key, plan, root, disk.stamps, expires)
         if saved_in:
             for section in ("plans", "locks"):
                 _upkeep.tidy(os.path.join(saved_in, section), _PLANS_KEPT)

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from ._record import Record
 
+__version__ = "0.1.0"
+CANNOT_BUILD = "no CUDA extension can be built"
+
 
 class Problem(Record):
     """A cause. `evidence` has one observation a line, and `fix` one alternative a line, best first."""

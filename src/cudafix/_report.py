@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ._apply.variables import RECORD
-from ._public import Candidate, Result
+from ._public import CANNOT_BUILD, Candidate, Result, with_problems
+from ._variables import RECORD
+from ._voice import say, speaks_for_node, warn
 
 
 def as_json(result: Result) -> dict[str, Any]:
@@ -38,7 +39,21 @@ def change_lines(changes: Mapping[str, str | None], before: Mapping[str, str]) -
     return lines or ["  none"]
 
 
-def decision_text(result: Result, before: Mapping[str, str]) -> str:
+def announce(
+    result: Result, before: Mapping[str, str], verbose: bool, overrides: list[str], cannot_build: bool
+) -> None:
+    """All that setup() says: the decision if asked, one line for what it overrides, one warning."""
+    if not speaks_for_node():
+        return
+    if verbose:
+        say(_decision_text(result, before))
+    if overrides:
+        say("; ".join(overrides))
+    if cannot_build:
+        warn(with_problems(CANNOT_BUILD, result.problems))
+
+
+def _decision_text(result: Result, before: Mapping[str, str]) -> str:
     headline = (
         f"using CUDA {result.cuda_version} at {result.cuda_home}" if result.cuda_version else "no toolkit"
     )

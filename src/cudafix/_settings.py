@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 
-from ._voice import warn
-
 
 def switch(name: str) -> bool | None:
     """The variable's truth, or None where it is unset or meaningless."""
@@ -15,5 +13,7 @@ def switch(name: str) -> bool | None:
     if value in ("0", "false", "no", "off"):
         return False
     if value:
+        from ._voice import warn
+
         warn(f"ignoring {name}={value!r}: use 1 or 0 (or true/false, yes/no, on/off)")
     return None

@@ -23,27 +23,31 @@ def locked(path: str, timeout: float, on_wait: Callable[[], None] = lambda: None
     """
     with contextlib.ExitStack() as stack:
         try:
-            import filelock  # Absent under a build tool's isolation.
+            if not _lock_at_once(path, stack):
+                import filelock  # Absent under a build tool's isolation.
 
-            _check_locks_work(path)
-            lock = filelock.FileLock(path)
-            try:
-                stack.enter_context(lock.acquire(timeout=0))
-            except filelock.Timeout:
                 on_wait()
-                stack.enter_context(lock.acquire(timeout=timeout))
+                stack.enter_context(filelock.FileLock(path).acquire(timeout=timeout))
             held = True
         except (ImportError, OSError, NotImplementedError):
             held = False
         yield held
 
 
-def _check_locks_work(path: str) -> None:
-    """Older filelock releases take a file system without locks, or a folder without room, for "busy"."""
+def _lock_at_once(path: str, stack: contextlib.ExitStack[bool | None]) -> bool:
+    """The lock that filelock takes, without its import, which would be a quarter of a cold start.
+
+    It also raises where locks don't work, which older filelock releases take for "busy".
+    """
     import fcntl
 
-    with open(path, "ab") as file, contextlib.suppress(BlockingIOError):
+    file = stack.enter_context(open(path, "ab"))  # noqa: SIM115
+    try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    stack.callback(fcntl.flock, file, fcntl.LOCK_UN)  # Closing is not enough after a fork.
+    return os.fstat(file.fileno()).st_nlink > 0  # Newer filelock releases remove the file.
 
 
 def store_lock(

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from ._api import setup as _setup
+from ._imports import ImportWatcher as _ImportWatcher
 from ._public import SetupError as _SetupError
-from ._torch.imports import ImportWatcher as _ImportWatcher
-from ._voice import warn as _warn
 
 
 def _before_torch(_module: object) -> None:
     try:
         _setup()
     except _SetupError as error:  # An unusable CUDAFIX_CUDA_HOME must not break `import torch`.
-        _warn(str(error))
+        from ._voice import warn
+
+        warn(str(error))
 
 
 _ImportWatcher("torch", _before_torch, before=True).start()

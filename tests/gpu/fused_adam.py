@@ -18,5 +18,5 @@ for _ in range(20):
 torch.testing.assert_close(fused, plain)
 assert not torch.allclose(fused, start)
 with open("/proc/self/maps") as maps:
-    (cudart,) = {line.split()[-1] for line in maps if "libcudart" in line}
-print(f"20 steps agree to {(fused - plain).abs().max():.1e}. The one runtime is {cudart}")
+    cudarts = {line.split()[-1] for line in maps if "libcudart" in line}
+print(f"20 steps agree to {(fused - plain).abs().max():.1e}. Runtimes mapped: {sorted(cudarts)}")

@@ -22,9 +22,7 @@ def installs_and_builds(m):
     assert "built and loaded" in output
     built = m.build("aten.cu")
     megabytes = sum(map(float, re.findall(r"\(([\d.]+) MB\)", output)))
-    print(
-        f"{output}\n{megabytes:.0f} MB, {installed - started:.0f} s, then {time.monotonic() - installed:.0f} s"
-    )
+    print(f"{output}\n{megabytes:.0f} MB, {installed - started:.0f} s + {time.monotonic() - installed:.0f} s")
     assert (built["answer"], len(built["cudarts"]), built["ok"]) == (7, 1, True)
     assert m.succeed(*FREEZE) == frozen
     offline = {"PIP_INDEX_URL": "http://127.0.0.1:9", "CUDAFIX_CONDA_MIRROR": "http://127.0.0.1:9"}
@@ -98,3 +96,12 @@ def test_under_uv_with_no_pip(machine):
         settings.write("uv = 0.9\n")
     assert "uv pip install --python" in m.fail("cudafix", "doctor")
     assert "built and loaded" in m.succeed("cudafix", "install", "--yes")
+
+
+def test_parts_fetched_for_one_torch_serve_another_minor(machine):
+    old, new = machine("2.2.0"), machine("2.9.1")
+    old.hidden += ["/usr/bin/*g++-11", "/usr/bin/*gcc-11"]
+    old.succeed("cudafix", "install", "--yes")
+    new.env["CUDAFIX_HOME"] = old.home / ".cache/cudafix"
+    assert new.succeed("cudafix", "install") == "Nothing is missing.\n"
+    assert new.build("aten.cu")["answer"] == 7

@@ -9,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cudafix
-from cudafix import _store
-from cudafix._apply import variables
+from cudafix import _store, _variables
 from cudafix._plan import Edit
 from world import toolkit_files, write
 
@@ -38,9 +37,10 @@ def test_a_warm_start_runs_nothing_and_imports_nothing_heavy(world):
     script = """
 import os, sys
 before, events = set(sys.modules), []
-sys.addaudithook(lambda event, _: event.startswith(("subprocess", "os.fork", "os.posix_spawn")) and events.append(1))
+starts = ("subprocess", "os.fork", "os.posix_spawn")
+sys.addaudithook(lambda event, _: event.startswith(starts) and events.append(event))
 import cudafix
-print(cudafix.setup().ok, events, sorted({name.split(".")[0] for name in sys.modules} - before - {"zlib"}))
+print(cudafix.setup().ok, events, sorted({name.split(".")[0] for name in sys.modules} - before))
 """
     cold, warm = (world.run(sys.executable, "-S", "-c", script).stdout for _ in range(2))
     assert "subprocess" in cold and "'torch'" not in cold
@@ -75,7 +75,8 @@ out = [during, cpp_extension.CUDA_HOME, os.environ == {{**before, "PATH": before
 
 
 def test_an_override_is_one_line_from_one_rank_and_not_from_its_children(world):
-    script = "cudafix.setup(); cudafix.setup(); out = os.system(sys.executable + ' -c \"import cudafix; cudafix.setup()\"')"
+    child = "import cudafix; cudafix.setup()"
+    script = f"{child}; {child}; out = os.system(sys.executable + ' -c \"{child}\"')"
     env = {"CUDA_HOME": "/nowhere", "CUDA_PATH": "/neither", "TORCH_CUDA_ARCH_LIST": "6.0;8.0"}
     (line,) = world.with_compiler().python(script, **env)[1].splitlines()
     assert all(value in line for value in env.values())
@@ -167,7 +168,7 @@ entry = text.filter(lambda value: value and ":" not in value)
     st.lists(st.builds(Edit, names, st.sampled_from(["set", "prepend", "append"]), entry)),
 )
 def test_any_edits_can_be_taken_back(own, edits):
-    assert variables.without_edits(variables.with_edits(own, tuple(edits), None)) == own
+    assert _variables.without_edits(_variables.with_edits(own, tuple(edits), None)) == own
 
 
 def test_what_is_trusted(tmp_path, monkeypatch):

@@ -13,6 +13,7 @@ from cudafix._causes import CAUSES
 from cudafix._diagnose import logtext
 from cudafix._diagnose.machine import on_this_machine
 from cudafix._diagnose.matcher import explain_chunks
+from cudafix._diagnose.sift import troubled
 from cudafix._diagnose.signs import SIGNS
 from cudafix._diagnose.signs.contexts import CONTEXTS
 from unit.facts import Decision, facts, toolkit
@@ -42,6 +43,13 @@ def test_first_cause_of_every_sample():
         each["name"] for each in REPORTED + WRITTEN if not set(ids(each["log"])[:1]) & set(each["causes"])
     }
     assert missed == KNOWN_MISSES
+
+
+def test_sifting_the_middle_of_a_huge_log_keeps_the_cause():
+    sifted = [(each, "\n".join(troubled(each["log"].splitlines()))) for each in REPORTED]
+    assert [each["name"] for each, log in sifted if not set(ids(log)[:1]) & set(each["causes"])] == []
+    filler = "".join(f"[{number}/99999] nvcc -c k{number}.cu\n" for number in range(90_000))
+    assert ids(f"{filler}sh: 1: cicc: not found\n{filler * 2}") == ["toolkit-incomplete"]
 
 
 def test_every_cause_of_a_build_has_a_sign_and_a_sample():
@@ -120,7 +128,7 @@ def test_an_unknown_failure_says_so_and_shows_the_first_error():
 
 def test_routine_warnings_are_no_failure():
     log = """No CUDA runtime is found, using CUDA_HOME='/usr/local/cuda'
-cpp_extension.py:414: UserWarning: The detected CUDA version (12.6) has a minor version mismatch with the version
+x.py:414: UserWarning: The detected CUDA version (12.6) has a minor version mismatch with the version
  [WARNING]  async_io requires the dev libaio .so object and headers but these were not found.
 -- Performing Test CMAKE_HAVE_LIBC_PTHREAD - Failed
 k.cu(3): warning #177-D: variable "error" was declared but never referenced

@@ -4,14 +4,14 @@ import os
 
 import pytest
 
-from cudafix._apply.folders import with_noexcept
+from cudafix._assemble import with_noexcept
+from cudafix._live import available_memory
 from cudafix._model import Driver
 from cudafix._probe import disk as disk_module
 from cudafix._probe import leads, wheels
 from cudafix._probe.disk import Disk
 from cudafix._probe.driver import parse_driver
 from cudafix._probe.files import parse_crt
-from cudafix._probe.live import available_memory
 from cudafix._probe.toolkit import inspect
 from cudafix._probe.torch import parse_version_file
 from world import CCCL_FILES, compiler_files, runtime_files, toolkit_files, write
@@ -58,6 +58,7 @@ def test_debians_layout_behind_its_wrapper(tmp_path):
     files, own = compiler_files("11.8"), "lib/nvidia-cuda-toolkit"
     files[f"{own}/bin/nvcc"], files[f"{own}/bin/cicc"] = files["bin/nvcc"], files.pop("nvvm/bin/cicc")
     files["bin/nvcc"] = f'#!/bin/sh\nexec {tmp_path}/{own}/bin/nvcc "$@"\n'
+    files[f"{own}/bin/nvcc.profile"] = files.pop("bin/nvcc.profile")
     write(tmp_path, {**moved(files, nvvm=own), **runtime_files("11.8", f"lib/{MACHINE}-linux-gnu")})
     found = look(tmp_path, "PATH")
     assert found.nvcc.tools["nvvm/bin/cicc"] == f"{tmp_path}/{own}/bin/cicc"

@@ -10,9 +10,10 @@ PACKAGE = SOURCE / "cudafix"
 DOCS = SOURCE.parent / "docs"
 # A module may import from its own package and from those before it.
 LAYERS = [
-    *("_version", "_record", "_public", "_voice", "_settings", "_store", "_upkeep", "_causes"),
-    *("_model", "_plan", "_host_commands", "_probe", "_choose", "_apply", "_diagnose", "_report"),
-    *("_fetch", "_cold", "_failure", "_torch", "_api", "auto", "__init__", "_cli", "__main__"),
+    *("_record", "_public", "_voice", "_settings", "_live", "_imports", "_preload", "_store", "_upkeep"),
+    *("_causes", "_model", "_plan", "_variables", "_saved", "_host_commands", "_probe", "_choose"),
+    *("_assemble", "_diagnose", "_report", "_fetch", "_cold", "_failure", "_torch", "_api"),
+    *("auto", "__init__", "_cli", "__main__"),
 ]
 PURE = ("_choose", "_diagnose")
 
@@ -36,9 +37,10 @@ def test_imports_run_one_way():
         layer, inside, outside = imported(path)
         assert inside <= set(LAYERS[: LAYERS.index(layer) + 1]), path
         if layer in PURE:
-            assert not inside & {"_probe", "_apply", "_upkeep"} and not outside & {"subprocess", "shutil"}, (
-                path
-            )
+            assert not inside & {"_live", "_probe", "_assemble", "_upkeep"} and not outside & {
+                "subprocess",
+                "shutil",
+            }, path
 
 
 def test_every_cause_has_its_entry_in_the_troubleshooting_page():

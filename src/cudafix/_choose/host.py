@@ -42,7 +42,7 @@ def highest_gcc(facts: Facts, limits: Limits) -> int | None:
 def choose_host(facts: Facts, limits: Limits, own_gcc: str | None = None) -> HostChoice:
     if "allow-unsupported-compiler" in nvcc_flags(facts.env):
         limits = limits.replace(max_gcc=None, max_clang=None)
-    cc, cxx = commands_in_use(facts.env, own_gcc or "gcc")
+    cc, cxx = commands_in_use(facts.env, own_gcc if own_gcc and own_gcc in facts.host.named else "gcc")
     behind_nvcc, for_cpp = facts.host.named.get(cc), facts.host.named.get(cxx)
     cc_refusal = _refusal(facts, limits, cc, behind_nvcc) if limits.nvcc else None
     if limits.nvcc and " " in cc:

@@ -70,8 +70,9 @@ def needs(facts: Facts, best: Option | None, headers: Sequence[str] = ()) -> lis
         found += _headers(
             facts, release, present, ("cuda_runtime.h", "cuda_profiler_api.h", "nvml.h", *headers)
         )
-        if not any(source.cccl and source.cccl_release == release for source in sources):
-            found.append(_cccl(release))
+        cccl = _cccl(release)
+        if not any(source.cccl and source.cccl_release in cccl.releases for source in sources):
+            found.append(cccl)
         found.append(_nvcc(facts, release))
         limits = _expected_limits(found[-1].releases[0])
         has_host_fault = _has_host_fault(facts, limits)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 
 from .. import _store
 from .._model import ARGUMENT, Facts, Fault, Files, Folder, Home, dotted
@@ -20,7 +19,7 @@ _PROTECTED = (
     *("libcudart", "libnvJitLink", "libnvrtc-builtins", "libnvrtc", "libcublasLt", "libcublas", "libcufft"),
     *("libcurand", "libcusparse", "libcusparseLt", "libcusolver", "libcupti", "libcudnn", "libcudnn_graph"),
     *("libcudnn_ops", "libcudnn_ops_infer", "libcudnn_ops_train", "libcudnn_cnn_infer", "libcudnn_adv_infer"),
-    r"libcudnn_\w+",
+    "libcudnn_",  # All the rest of them.
 )
 
 
@@ -238,5 +237,10 @@ def _protected_libraries(facts: Facts) -> tuple[str, ...]:
     bundled = set(map(library_stem, facts.torch.bundled))
     libraries = facts.wheels.get(facts.cuda[0], Files()).libraries
     stems = {path: library_stem(name) for name, path in libraries.items() if ".so." in name}
-    ordered = (path for pattern in _PROTECTED for path, stem in stems.items() if re.fullmatch(pattern, stem))
+    ordered = (
+        path
+        for start in _PROTECTED
+        for path, stem in stems.items()
+        if stem == start or start == stem[:9] == "libcudnn_"
+    )
     return tuple(path for path in dict.fromkeys(ordered) if stems[path] not in bundled)

@@ -11,9 +11,8 @@ from collections import Counter
 
 from .. import _api, _report
 from .._model import Facts, dotted
-from .._public import Result
+from .._public import Result, __version__
 from .._settings import switch
-from .._version import __version__
 
 
 def main(args: argparse.Namespace) -> int:
@@ -36,15 +35,14 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _examine() -> tuple[Facts, Result]:
-    from .. import _cold
-    from .._apply import variables
+    from .. import _cold, _variables
     from .._choose import checkup
     from .._probe import builds
     from .._probe.torch import compiled_archs
 
-    named = variables.named_toolkit()
-    facts, plan = _cold.predict(variables.without_edits(os.environ), named)
-    result, torch = _api.result_of(plan, named), facts.torch
+    named = _variables.named_toolkit()
+    facts, plan = _cold.predict(_variables.without_edits(os.environ), named)
+    result, torch = _api.result_of(plan, os.environ, named), facts.torch
     problems = checkup.unsupported_gpus(facts, compiled_archs(torch) if torch and facts.driver.gpus else [])
     if torch is None or torch.uses_baton:  # Newer torch leaves a harmless file of the same name.
         problems += checkup.stale_lock_problems(builds.stale_locks())

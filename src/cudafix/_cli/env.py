@@ -8,16 +8,15 @@ import os
 import re
 import sys
 
-from .. import _api
-from .._apply import variables
+from .. import _api, _variables
 
 
 def main(args: argparse.Namespace) -> int:
     before = dict(os.environ)
     result = _api.setup()
     # All of them, even where this shell has them already: the output may be saved for a job script.
-    own = variables.without_edits(before) if sys.platform == "linux" and result.cuda_home else before
-    changes = {**variables.difference(own, os.environ), **variables.difference(before, os.environ)}
+    own = _variables.without_edits(before) if sys.platform == "linux" and result.cuda_home else before
+    changes = {**_variables.difference(own, os.environ), **_variables.difference(before, os.environ)}
     if args.json:
         print(json.dumps(changes, indent=2))
     else:

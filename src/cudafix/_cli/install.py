@@ -7,8 +7,7 @@ import os
 import signal
 import sys
 
-from .. import _cold
-from .._apply import variables
+from .. import _cold, _variables
 from .._choose.missing import HEADER_WHEELS
 from .._fetch.install import describe, install, missing
 from .._fetch.settings import FetchError
@@ -48,7 +47,7 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _look() -> tuple[Facts, Plan]:
-    return _cold.predict(variables.without_edits(os.environ), variables.named_toolkit())
+    return _cold.predict(_variables.without_edits(os.environ), _variables.named_toolkit())
 
 
 def _still_wrong(plan: Plan) -> str:

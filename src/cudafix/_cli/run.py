@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 from .. import _api
-from .._probe.live import read, value_at_start
+from .._live import read, value_at_start
 from .._settings import switch
 from .._voice import say
 

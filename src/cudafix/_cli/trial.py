@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 from .._failure import diagnose
-from .._probe.live import read
+from .._live import read
 from .._public import Problem
 
 

@@ -3,26 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from .._causes import generic_problem
 from .._public import Problem
 from . import logtext
+from .sift import sift
 from .signs import SIGNS
 from .signs.contexts import CONTEXTS
 from .signs.sign import CAUSE, FIRST_ERROR, Sign
 
 _BEFORE, _AFTER = 400, 300  # How much of a long line is read around a hint.
 _EVIDENCE_WIDTH = 200
-_SAME_SHAPE_LIMIT = 20  # Lines that differ only in their numbers soon stop saying anything new.
-_DIGITS = dict.fromkeys(range(ord("0"), ord("9") + 1))
 
 _WARNING = re.compile(r"warning\b(?!s)|\bwarn\b|\bnote:|\bw\d{4} \d\d:|: w \w+/")
 _QUOTED_SOURCE = re.compile(r"(^ *|  )\d+ \| ")
-# nvcc and clang quote source with no line number, above a caret.
-_CARET = re.compile(r"(?:[^\n|]{0,60}? )?[ \t]*~*\^[~ ]*$", re.M)
 # What follows these is free text, and source code can only know so much about a machine.
 _AUTHORS_WORDS = re.compile(r"#error|static.assert")
 _CHECKED_IN_SOURCE = (
@@ -52,7 +48,7 @@ def explain_text(log: str) -> list[Problem]:
 
 def explain_chunks(chunks: Iterable[str]) -> list[Problem]:
     scan = _Scan()
-    for number, block in enumerate(logtext.blocks(chunks)):
+    for number, block in enumerate(sift(logtext.blocks(chunks))):
         scan.read(number, block)
     hits = sorted(
         hit for (sign, _), hit in scan.hits.items() if not sign.given or sign.given in scan.contexts
@@ -80,7 +76,6 @@ class _Scan:
     def __init__(self) -> None:
         self.hits: dict[tuple[Sign, str], _Hit] = {}
         self.contexts: set[str] = set()
-        self._shapes: Counter[tuple[str, str]] = Counter()
         self._open: dict[str, list[Sign]] = {}  # By hint, the signs that can still add something.
         context_signs = [
             Sign(name, *wording, in_warning=True) for name, all_ in CONTEXTS.items() for wording in all_
@@ -88,21 +83,14 @@ class _Scan:
         for sign in (*SIGNS, *context_signs):
             self._open.setdefault(sign.hint, []).append(sign)
 
-    def read(self, number: int, block: str) -> None:
-        text = "\n".join(dict.fromkeys(block.split("\n"))) if number else block
+    def read(self, number: int, text: str) -> None:
         lower = text.encode("ascii", "replace").lower().decode()  # One character for each of text's.
-        if len(self._shapes) > 50_000:
-            self._shapes.clear()
         for hint, signs in self._open.items():
             for start, end in _lines_with(lower, hint) if signs else ():
                 line = lower[start:end]
-                shape = hint, line.translate(_DIGITS)
-                self._shapes[shape] += 1
-                if self._shapes[shape] > _SAME_SHAPE_LIMIT:
-                    continue
                 for sign in list(signs):
                     causes = _causes_shown(sign, line)
-                    if not causes or _CARET.match(lower, end + 1, end + 400):
+                    if not causes:
                         continue
                     if causes in CONTEXTS:
                         self.contexts.add(causes)

@@ -15,7 +15,7 @@ from .._voice import say
 from .settings import FetchError, read_settings
 
 _WAIT_SECONDS = 3600
-_RATTLER_NOTE = "To read conda-forge it also gets py-rattler from PyPI (about 20 MB, BSD-3-Clause)."
+_RATTLER_NOTE = "To read conda-forge it also gets py-rattler from PyPI (about 25 MB, BSD-3-Clause)."
 
 
 def missing(facts: Facts, headers: Sequence[str] = ()) -> list[Need]:

@@ -27,7 +27,7 @@ from .web import Download, NotFound, Web
 if TYPE_CHECKING:
     from .._model import Version
 
-_RATTLER = "py-rattler>=0.22,<0.31"  # It has no stable interface yet.
+_RATTLER = "py-rattler>=0.25,<0.31"  # It has no stable interface yet.
 
 
 class Fetcher:

@@ -13,11 +13,11 @@ from typing import Any
 
 async def _answer(request: dict[str, Any]) -> Any:
     import rattler
-    import rattler.package_streaming
+    from rattler.rattler import extract  # Its public wrapper can't be imported on Python 3.8.
 
     if "extract" in request:
         for archive, folder in request["extract"]:
-            rattler.package_streaming.extract(archive, folder)
+            extract(archive, folder)
         return None
     gateway = rattler.Gateway(cache_dir=request["cache"])
     channels, platforms = [request["channel"]], [request["platform"], "noarch"]
@@ -33,7 +33,7 @@ async def _answer(request: dict[str, Any]) -> Any:
         {
             "name": record.name.normalized,
             "version": str(record.version),
-            "build": record.build,
+            "build": str(record.build),
             "build_number": record.build_number,
             "file": record.file_name,
             "subdir": record.subdir,

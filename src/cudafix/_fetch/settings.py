@@ -9,7 +9,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from .._probe.live import read
+from .._live import read
 from .._record import Record
 
 _DEFAULT_INDEX = "https://pypi.org/simple"

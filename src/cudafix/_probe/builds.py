@@ -10,7 +10,7 @@ import signal
 import time
 
 from .. import _store
-from .live import read
+from .._live import read
 
 LOCK_NAME = "lock"
 HEARTBEAT_SECONDS = 10

@@ -7,29 +7,58 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 
-from .._model import Compiler
+from .._model import Compiler, Host
+from .background import Background
 from .disk import Disk
 from .files import CLASHING_MATH
 
 _CXX_NAME = re.compile(r"(\w+-conda-linux-gnu-)?g\+\+(-\d+)?")
 _TOOLSETS = "/opt/rh"  # Red Hat's side-by-side compilers, which are on PATH only when enabled.
 # Needs the C++ front end and library, and shows glibc's declarations.
-_PROBE = "#include <cstddef>\n#include <math.h>\ncudafix_probe __GNUC__ __clang_major__\n"
+_PROBE = """
+#include <cstddef>
+#define _GLIBCXX_INCLUDE_NEXT_C_HEADERS  // Skips <cmath>, which takes twice as long.
+#include <math.h>
+cudafix_probe __GNUC__ __clang_major__
+"""
 
 
-def examine(disk: Disk, command: str, env: Mapping[str, str], search_path: Sequence[str]) -> Compiler | None:
-    """The compiler behind a command such as `gcc-11` or `ccache g++`, or None if it can't compile C++."""
+def find_host(
+    disk: Disk,
+    commands: Iterable[str],
+    env: Mapping[str, str],
+    search_path: Sequence[str],
+    others: Sequence[str],
+) -> Host:
+    """Examines `commands`, such as `gcc-11` or `ccache g++`, and each gcc on PATH or in `others`."""
+    pairs = _installed_pairs(disk, [*search_path, *others])
+    words = {
+        command: _words(disk, command, search_path) for command in (*commands, *(cxx for _, cxx in pairs))
+    }
+    runs = {
+        each: Background(disk.run, [*each, "-E", "-x", "c++", "-"], env, _PROBE)
+        for each in {*words.values()}
+        if each
+    }
+    outputs = {each: run.result()[1] for each, run in runs.items() if run.result()[0] == 0}
+    named = {command: parse_probe(command, outputs.get(each, "")) for command, each in words.items()}
+    installed = ((cc, named[cxx]) for cc, cxx in pairs)
+    return Host(named, tuple(compiler.replace(cc=cc) for cc, compiler in installed if compiler))
+
+
+def _words(disk: Disk, command: str, search_path: Sequence[str]) -> tuple[str, ...]:
+    """What to run, the same for all the names of one gcc. Empty where there is no such program."""
     try:
-        words = [command] if os.path.exists(command) else shlex.split(command)
+        words = [command] if os.path.isabs(command) and os.path.exists(command) else shlex.split(command)
     except ValueError:
-        return None
-    if words and os.path.isdir(words[0]):  # -ccbin also takes a folder.
+        return ()
+    if words and "/" in words[0] and os.path.isdir(words[0]):  # -ccbin also takes a folder.
         words = [os.path.join(words[0], "gcc")]
     found = disk.which(words[0], search_path) if words else []
     if not found:
-        return None
-    status, output = disk.run([found[0], *words[1:], "-E", "-x", "c++", "-"], env, _PROBE)
-    return parse_probe(command, output) if status == 0 else None
+        return ()
+    real = os.path.realpath(found[0])  # ccache and clang go by the name that they are called by.
+    return (real if re.search(r"g(cc|\+\+)(-\d+)?$", real) else found[0], *words[1:])
 
 
 def parse_probe(command: str, output: str) -> Compiler | None:
@@ -37,18 +66,17 @@ def parse_probe(command: str, output: str) -> Compiler | None:
     if not found:
         return None
     is_clang = found[2].isdigit()
-    declared = set(re.findall(r"extern (?:double|float) (\w+) \(", output))
     return Compiler(
         cc=command,
         cxx=command,
         family="clang" if is_clang else "gcc",
         major=int(found[2] if is_clang else found[1]),
-        strict_math=tuple(name for name in CLASHING_MATH if name in declared),
+        strict_math=tuple(name for name in CLASHING_MATH if f" {name} (" in output),
         own_sysroot="/sysroot/usr/include/" in output,
     )
 
 
-def installed_pairs(disk: Disk, folders: Iterable[str]) -> list[tuple[str, str]]:
+def _installed_pairs(disk: Disk, folders: Iterable[str]) -> list[tuple[str, str]]:
     """Each gcc with its g++. clang is no way out: it would read the unfit gcc's C++ headers."""
     toolsets = [f"{_TOOLSETS}/{name}/root/usr/bin" for name in disk.names(_TOOLSETS)]
     pairs: dict[str, tuple[str, str]] = {}

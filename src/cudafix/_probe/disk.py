@@ -11,10 +11,10 @@ import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from . import live
+from .. import _live
 
 if TYPE_CHECKING:
-    from .live import Stamp
+    from .._live import Stamp
 
 TIMEOUT_SECONDS = 10
 _PERIODS_WHILE_BUSY = 4  # Many ranks on few cores, or a cold network disk, are slow but not hung.
@@ -27,7 +27,7 @@ class Disk:
 
     def watch(self, path: str) -> Stamp:
         if path not in self.stamps:
-            self.stamps[path] = live.stamp(path)
+            self.stamps[path] = _live.stamp(path)
         return self.stamps[path]
 
     def exists(self, path: str) -> bool:
@@ -45,7 +45,7 @@ class Disk:
 
     def text(self, path: str) -> str:
         found = self.watch(path)
-        return live.read(path) if found and stat.S_ISREG(found[0]) else ""
+        return _live.read(path) if found and stat.S_ISREG(found[0]) else ""
 
     def which(self, name: str, folders: Iterable[str]) -> list[str]:
         """Every program of that name, in order. A miss costs only its folder's stamp."""
@@ -87,5 +87,5 @@ class Disk:
 
 def _is_busy(group: int) -> bool:
     """Whether a process of the group is running or waiting for a disk."""
-    fields = (live.read(path).rpartition(")")[2].split() for path in glob.iglob("/proc/[0-9]*/stat"))
+    fields = (_live.read(path).rpartition(")")[2].split() for path in glob.iglob("/proc/[0-9]*/stat"))
     return any(each[0] in "RD" and int(each[2]) == group for each in fields if each)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+import stat
 from collections.abc import Callable, Collection, Iterable
 from typing import TYPE_CHECKING
 
+from .._live import stamp
 from .._model import Crt, Files
 from .disk import Disk
 
@@ -61,7 +63,7 @@ def read_files(
         stubs=stubs,
         crt=_read_crt(disk, crt) if crt else None,
         runtime=runtime if "cuda_runtime.h" in headers else None,
-        identity=tuple(str(os.path.getsize(path)) for path in sized if os.path.isfile(path)),
+        identity=tuple(str(found[2]) for found in map(stamp, sized) if found and stat.S_ISREG(found[0])),
     )
 
 
@@ -94,9 +96,9 @@ def _read_crt(disk: Disk, folder: str) -> Crt | None:
 
 
 def parse_crt(files: dict[str, str], host_config: str, math_functions: str) -> Crt:
-    gcc = re.search(r"(?m)^#\s*if __GNUC__ > (\d+)", host_config)
-    clang = re.findall(r"(?m)^#\s*if \(__clang_major__ >= (\d+)\)", host_config)
-    declared = re.findall(r"(?m)^extern\b[^;\n]* (\w+)\((?:double|float) \w+\)[ \t]*;", math_functions)
+    gcc = re.search(r"if __GNUC__ > (\d+)", host_config)
+    clang = re.findall(r"if \(__clang_major__ >= (\d+)\)", host_config)
+    declared = re.findall(r"\nextern\b[^;(\n]* (\w+)\((?:double|float) \w+\)[ \t]*;", "\n" + math_functions)
     return Crt(
         files,
         max_gcc=int(gcc[1]) if gcc else None,

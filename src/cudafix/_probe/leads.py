@@ -49,11 +49,7 @@ def find_leads(
     found = [_lead(disk, origin, path) for origin, path in places]
     found += [Lead("PATH", os.path.dirname(os.path.dirname(p)), p) for p in disk.which("nvcc", search_path)]
     found += [_lead(disk, "system", path) for place in _SYSTEM_PLACES for path in _expand(disk, *place)]
-
-    unique: dict[str, Lead] = {}
-    for lead in leads + [lead for lead in found if lead.nvcc]:
-        unique.setdefault(os.path.realpath(lead.nvcc or lead.path), lead)
-    return list(unique.values())
+    return leads + [lead for lead in found if lead.nvcc]
 
 
 def _lead(disk: Disk, origin: str, path: str) -> Lead:

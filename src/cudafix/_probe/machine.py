@@ -6,18 +6,19 @@ import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from .. import _store
 from .._host_commands import commands_in_use
-from .._model import Facts, Host, Toolkit
+from .._model import Facts, Toolkit
 from .._plan import INPUT_VARIABLES
-from . import compilers, wheels
+from . import wheels
+from .background import Background
+from .compilers import find_host
 from .disk import Disk
 from .driver import find_driver
 from .leads import find_leads
 from .parts import HEADER_KINDS, find_parts, read_header_part
-from .toolkit import inspect
+from .toolkit import inspect, one_lead_for_each_nvcc
 from .tools import find_ninja, find_python
 from .torch import find_torch
 
@@ -43,26 +44,20 @@ def probe(env: Mapping[str, str], named: str | None, sites: Sequence[str], disk:
     leads = find_leads(disk, env, named, search_path, sites, fetched("nvcc")) if wants_toolkit else []
     wheel_roots = wheels.shared_roots(disk, sites)
 
-    with ThreadPoolExecutor(max_workers=8) as pool:
-        inspected = [pool.submit(inspect, disk, lead, child_env, wheel_roots, major) for lead in leads]
-        driver = pool.submit(find_driver, disk, child_env)
-        ninja = pool.submit(find_ninja, disk, child_env, search_path, sites, fetched("ninja"))
-        prefixes = [sys.prefix, *fetched("gcc"), *(lead.path for lead in leads if lead.origin == "conda")]
-        pairs = compilers.installed_pairs(disk, [*search_path, *(f"{prefix}/bin" for prefix in prefixes)])
-        examined = {
-            command: pool.submit(compilers.examine, disk, command, child_env, search_path)
-            for command in dict.fromkeys(["gcc", *commands_in_use(env), *(cxx for _, cxx in pairs)])
-        }
-        majors = [major] if major else sorted(wheels.majors(disk, sites)) if wants_toolkit else []
-        wheel_files = {each: wheels.read_wheels(disk, sites, each) for each in majors}
-        toolkits = [future.result() for future in inspected]
-        found = {command: future.result() for command, future in examined.items()}
+    by_nvcc = one_lead_for_each_nvcc(disk, leads)
+    inspected = [Background(inspect, disk, lead, child_env, wheel_roots, major) for lead in by_nvcc.values()]
+    driver = Background(find_driver, disk, child_env)
+    ninja = Background(find_ninja, disk, child_env, search_path, sites, fetched("ninja"))
+    prefixes = [sys.prefix, *fetched("gcc"), *(lead.path for lead in leads if lead.origin == "conda")]
+    beside_nvcc = [f"{os.path.dirname(path)}/gcc" for path in by_nvcc]
+    commands = ["gcc", *commands_in_use(env), *filter(disk.is_program, beside_nvcc)]
+    host = Background(find_host, disk, commands, child_env, search_path, [f"{p}/bin" for p in prefixes])
+    majors = [major] if major else sorted(wheels.majors(disk, sites)) if wants_toolkit else []
+    wheel_files = {each: wheels.read_wheels(disk, sites, each) for each in majors}
+    python = find_python(disk, env, fetched("python"))
 
-    for command in {toolkit.own_gcc for toolkit in toolkits if toolkit.own_gcc} - set(found):
-        found[command] = compilers.examine(disk, command, child_env, search_path)
-    installed = ((cc, found[cxx]) for cc, cxx in pairs)
     unique: dict[str, Toolkit] = {}
-    for toolkit in toolkits:  # A wrapper and the nvcc behind it are one toolkit.
+    for toolkit in (each.result() for each in inspected):  # Some wrappers show only when they run.
         unique.setdefault(toolkit.nvcc.path if toolkit.nvcc else toolkit.path, toolkit)
     venv_settings = disk.text(f"{sys.prefix}/pyvenv.cfg")
     return Facts(
@@ -70,8 +65,8 @@ def probe(env: Mapping[str, str], named: str | None, sites: Sequence[str], disk:
         torch=torch,
         toolkits=tuple(unique.values()),
         wheels=wheel_files,
-        host=Host(found, tuple(compiler.replace(cc=cc) for cc, compiler in installed if compiler)),
-        python=find_python(disk, env, fetched("python")),
+        host=host.result(),
+        python=python,
         ninja=ninja.result(),
         driver=driver.result(),
         fetched=tuple((p.release, read_header_part(disk, p)) for p in parts if p.kind in HEADER_KINDS),

@@ -33,6 +33,15 @@ class _Unusable(Exception):
         self.fault = Fault(cause, evidence)
 
 
+def one_lead_for_each_nvcc(disk: Disk, leads: Sequence[Lead]) -> dict[str, Lead]:
+    """A link or a plain wrapper and the nvcc behind it are one toolkit. The first lead to it counts."""
+    unique: dict[str, Lead] = {}
+    for lead in leads:
+        key = lead.nvcc and _evident_nvcc(disk, lead.nvcc)
+        unique.setdefault(key or os.path.realpath(lead.nvcc or lead.path), lead)
+    return unique
+
+
 def inspect(
     disk: Disk, lead: Lead, env: Mapping[str, str], wheel_roots: Sequence[str], major: int | None
 ) -> Toolkit:
@@ -101,15 +110,23 @@ def _script_text(path: str) -> str:
     return os.fsdecode(start) if start.startswith(b"#!") else ""
 
 
+def _evident_nvcc(disk: Disk, entry: str) -> str | None:
+    """The real nvcc, where it shows without running anything: it has its profile beside it."""
+    script = _script_text(entry)
+    named = (
+        set(re.findall(r"""(?m)^[^#\n]*?(?<![^\s"'])(/[^\s"'$]+/nvcc)\b""", script)) if script else {entry}
+    )
+    real = os.path.realpath(named.pop()) if len(named) == 1 else ""
+    return real if disk.is_program(real) and disk.exists(real + ".profile") else None
+
+
 def _real_nvcc(disk: Disk, entry: str, env: Mapping[str, str]) -> str:
-    real = os.path.realpath(entry)
-    script = _script_text(real)
-    if not script and disk.exists(real + ".profile"):
-        return real
-    dry_run = _output(disk, [entry, "--dryrun", "-E", "-x", "cu", os.devnull], env, must_succeed=False)
-    guesses = [f"{folder}/nvcc" for folder in re.findall(r"(?m)^#\$ _HERE_=(.+)$", dry_run)]
-    guesses += re.findall(r"""(/[^\s"'=]+/nvcc)\b""", script)  # A dry run needs a host compiler.
-    return os.path.realpath(next(filter(disk.is_program, guesses), real))
+    real = _evident_nvcc(disk, entry)
+    if real is None:
+        dry_run = _output(disk, [entry, "--dryrun", "-E", "-x", "cu", os.devnull], env, must_succeed=False)
+        guesses = (f"{folder}/nvcc" for folder in re.findall(r"(?m)^#\$ _HERE_=(.+)$", dry_run))
+        real = os.path.realpath(next(filter(disk.is_program, guesses), entry))
+    return real
 
 
 def _find_tools(disk: Disk, folder: str, roots: list[str]) -> dict[str, str]:

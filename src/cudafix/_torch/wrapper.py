@@ -14,9 +14,8 @@ from collections.abc import Callable, Iterator, Mapping
 from types import ModuleType
 from typing import Any
 
-from .. import _store
-from .._apply import preload, variables
-from .._probe import builds, live
+from .. import _live, _preload, _store, _variables
+from .._probe import builds
 from .._public import BuildError
 from .baton import Baton
 from .output import TeeingSubprocess, copied_stderr
@@ -117,7 +116,7 @@ def _explained_call(call: Callable[[], Any]) -> Any:
 def _jit_compile(module: ModuleType, call: Callable[[], Any], name: str, build_directory: str) -> Any:
     versions = getattr(getattr(module, "JIT_EXTENSION_VERSIONER", None), "entries", {})
     known = versions.get(name)
-    _jit.failure_at_entry = live.stamp(os.path.join(build_directory, _FAILURE_FILE))
+    _jit.failure_at_entry = _live.stamp(os.path.join(build_directory, _FAILURE_FILE))
     try:
         with _explained():
             return call()
@@ -135,13 +134,13 @@ def _run_ninja_build(call: Callable[[], Any], build_directory: str, _verbose: bo
     failure_file, is_jit = os.path.join(build_directory, _FAILURE_FILE), hasattr(_jit, "failure_at_entry")
     if is_jit:
         # A failure written while this rank waited for the lock is its failure too.
-        prefix, _, log = live.read(failure_file).partition("\n")
-        if prefix == error_prefix and live.stamp(failure_file) != _jit.failure_at_entry:
+        prefix, _, log = _live.read(failure_file).partition("\n")
+        if prefix == error_prefix and _live.stamp(failure_file) != _jit.failure_at_entry:
             raise _build_error(error_prefix, log)
         while builds.tools_running_in(build_directory):
             time.sleep(0.2)
     _jit.nvcc_threads = re.findall(
-        r"--threads[ =](\d+)", live.read(os.path.join(build_directory, "build.ninja"))
+        r"--threads[ =](\d+)", _live.read(os.path.join(build_directory, "build.ninja"))
     )
     try:
         result = call()
@@ -172,7 +171,7 @@ def _build_error(error_prefix: str, log: str) -> BuildError:
 def _get_num_workers(call: Callable[[], Any]) -> Any:
     """cudafix's own cap counts one compiler a job, but `nvcc --threads N` runs up to N."""
     workers, threads = call(), max(map(int, getattr(_jit, "nvcc_threads", ())), default=1)
-    is_our_cap = "MAX_JOBS" in os.environ and "MAX_JOBS" not in variables.without_edits(os.environ)
+    is_our_cap = "MAX_JOBS" in os.environ and "MAX_JOBS" not in _variables.without_edits(os.environ)
     return max(1, workers // threads) if is_our_cap and isinstance(workers, int) and threads > 1 else workers
 
 
@@ -184,7 +183,7 @@ def _import_library(call: Callable[[], Any]) -> Any:
         except (ImportError, OSError) as error:
             missing = re.search(r"(lib[\w.-]+): cannot open shared", f"{error} {error.__cause__}")
             paths = (os.path.join(folder, missing[1]) for folder in _run_path()) if missing else ()
-            if not any(os.path.exists(path) and preload.preload(path) for path in paths):
+            if not any(os.path.exists(path) and _preload.preload(path) for path in paths):
                 raise
 
 
@@ -200,6 +199,6 @@ def _build_extensions(call: Callable[[], Any], command: Any) -> Any:
 
 
 def _run_path() -> list[str]:
-    applied = variables.read_record(os.environ)
+    applied = _variables.read_record(os.environ)
     edits = [edit for edit, _ in applied.edits if edit.name == "LD_RUN_PATH"] if applied else []
     return [folder for edit in edits for folder in edit.value.split(":")]

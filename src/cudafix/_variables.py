@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
-from .._plan import Edit
-from .._record import Record
+from ._plan import Edit
+from ._record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

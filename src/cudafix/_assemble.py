@@ -8,8 +8,8 @@ import re
 import shutil
 import subprocess
 
-from .. import _store, _upkeep
-from .._model import Entry, Folder
+from . import _store, _upkeep
+from ._model import Entry, Folder
 
 _LOCK_SECONDS = 120
 _STUB_ERROR = 34  # CUDA_ERROR_STUB_LIBRARY
@@ -21,7 +21,7 @@ def is_whole(folder: Folder) -> bool:
 
 def watched_paths(folder: Folder) -> set[str]:
     """The folders whose stamps change when any entry is deleted."""
-    return {os.path.dirname(os.path.join(folder.path, name)) for name in _required(folder)}
+    return {f"{folder.path}/{name}".rpartition("/")[0] for name in _required(folder)}
 
 
 def _required(folder: Folder) -> list[str]:
@@ -39,10 +39,10 @@ def assemble(folder: Folder) -> None:
         _upkeep.tidy(section)
         partial = _store.partial_path(folder.path)
         try:
+            for parent in {relative.rpartition("/")[0] for relative in folder.entries}:
+                _make_folders(os.path.normpath(f"{partial}/{parent}"))
             for relative, entry in folder.entries.items():
-                path = os.path.join(partial, relative)
-                _make_folders(os.path.dirname(path))
-                _create(path, entry)
+                _create(f"{partial}/{relative}", entry)
             _publish(partial, folder)
         finally:
             _upkeep.remove(partial)
@@ -91,7 +91,7 @@ def _write(path: str, data: bytes) -> None:
 
 def _link_or_copy(source: str, path: str) -> None:
     try:
-        os.link(os.path.realpath(source), path)
+        os.link(os.path.realpath(source) if os.path.islink(source) else source, path)
     except OSError:
         shutil.copy2(source, path)
 
@@ -105,16 +105,15 @@ def with_noexcept(header: bytes, names: tuple[str, ...]) -> bytes:
 
 def _build_driver_stub(path: str, compiler: str, headers: tuple[str, ...]) -> None:
     """A libcuda.so to link against. A link to the driver would tie the folder to one host."""
-    names = set()
+    names: set[str] = set()
     for header in headers:
         with open(header, encoding="latin-1") as file:
-            names.update(re.findall(r"\bcu[A-Z]\w+", file.read()))
-    aliases = "".join(
-        f".globl {name}{suffix}\\n.set {name}{suffix}, cudafix_stub\\n"
-        for name in sorted(names)
-        for suffix in ("", "_ptds", "_ptsz")
-        if not (suffix and name + suffix in names)
-    )
+            text = file.read()
+        names.update(re.findall(r"CUDAAPI (cu\w+)", text), re.findall(r"cu[A-Z]\w+_v\d", text))
+        names.update(
+            f"{name}_{stream.lower()}" for stream, name in re.findall(r"API_(PTDS|PTSZ)\((cu\w+)", text)
+        )
+    aliases = "".join(f".globl {name}\\n.set {name}, cudafix_stub\\n" for name in sorted(names))
     source = f'int cudafix_stub(void) {{ return {_STUB_ERROR}; }}\n__asm__("{aliases}");\n'
     command = [compiler, "-pipe", "-shared", "-fPIC", "-nostdlib", "-Wl,-soname,libcuda.so.1", "-x", "c", "-"]
     # Few builds link -lcuda, so a failure here must not cost the others their toolkit.

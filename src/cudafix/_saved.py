@@ -6,19 +6,17 @@ import marshal  # Unlike json, it needs no import time.
 import os
 import sys
 import time
-import zlib
 
-from .. import _store
-from .._plan import INPUT_VARIABLES, Edit, Plan
-from .._probe.live import read, stamp
-from .._public import Candidate, Problem
-from .._version import __version__
+from . import _store
+from ._live import read, stamp
+from ._plan import INPUT_VARIABLES, Edit, Plan
+from ._public import Candidate, Problem, __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from .._probe.live import Stamp
+    from ._live import Stamp
 
 _NESTED = {"problems": Problem, "candidates": Candidate, "edits": Edit}
 
@@ -44,8 +42,7 @@ def key_for(env: Mapping[str, str], named: str | None) -> str:
 
 
 def name_for(key: str) -> str:
-    data = key.encode()
-    return f"plan-{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
+    return f"plan-{_checksum(key.encode()).hex()}"
 
 
 def load(key: str) -> Plan | None:
@@ -62,9 +59,9 @@ def _load_file(path: str, key: str, root: str) -> Plan | None:
             return None
         with open(path, "rb", buffering=0) as file:
             data = file.read()
-        if data[:4] != _checksum(data[4:]):  # marshal is not safe on damaged data.
+        if data[:8] != _checksum(data[8:]):  # marshal is not safe on damaged data.
             return None
-        saved_key, expires, folder_root, stamps, fields = marshal.loads(data[4:])
+        saved_key, expires, folder_root, stamps, fields = marshal.loads(data[8:])
         if saved_key != key or time.time() > expires or any(stamp(p) != was for p, was in stamps):
             return None
         if folder_root != root and not _store.is_trusted(folder_root):
@@ -81,7 +78,9 @@ def save(key: str, plan: Plan, folder_root: str, stamps: Mapping[str, Stamp], ex
     fields = dict(vars(plan))
     for name in _NESTED:
         fields[name] = [vars(item) for item in fields[name]]
-    data = marshal.dumps((key, expires, folder_root, list(stamps.items()), fields))
+    # A folder's own stamp changes when something appears in it.
+    needed = [(p, was) for p, was in stamps.items() if was or os.path.dirname(p) not in stamps]
+    data = marshal.dumps((key, expires, folder_root, needed, fields))
     for root in _store.roots():
         try:
             path = os.path.join(_store.make_section(root, "plans"), name_for(key) + ".plan")
@@ -93,4 +92,5 @@ def save(key: str, plan: Plan, folder_root: str, stamps: Mapping[str, Stamp], ex
 
 
 def _checksum(data: bytes) -> bytes:
-    return zlib.crc32(data).to_bytes(4, "big")
+    """The remainder by a 64-bit prime. Loading zlib or hashlib would take longer than all the checks."""
+    return (int.from_bytes(data, "big") % 0xD6E8FEB86659FD99).to_bytes(8, "big")

@@ -1,0 +1,123 @@
+"""Times cudafix against its peers, interleaved in one run, and prints the ratios.
+
+Run it in an environment that has a CUDA 13 torch and compiler, cudafix, cuda-pathfinder and cuda-doctor.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+TIMED = """
+import os, time
+def resident():
+    with open("/proc/self/statm") as statm:
+        return int(statm.read().split()[1]) * os.sysconf("SC_PAGESIZE")
+memory, start = resident(), time.perf_counter()
+{}
+print(time.perf_counter() - start, resident() - memory)
+"""
+SETUP = TIMED.format("import cudafix; assert cudafix.setup().ok")
+PATHFINDER = TIMED.format(
+    "import cuda.pathfinder as p\n"
+    "assert p.find_nvidia_binary_utility('nvcc') and p.find_nvidia_header_directory('cudart')"
+)
+scratch = tempfile.TemporaryDirectory(prefix="cudafix-benchmark-")
+ENV = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+ENV["CUDAFIX_HOME"] = os.path.join(scratch.name, "warm")
+
+
+def inside(code, **env):
+    """Seconds and bytes, as the process itself measures them."""
+    return tuple(
+        map(float, subprocess.check_output([sys.executable, "-c", code], env={**ENV, **env}).split())
+    )
+
+
+def outside(*command):
+    """Seconds and peak bytes of a whole process."""
+    start = time.perf_counter()
+    process = subprocess.Popen(command, env=ENV, stdout=subprocess.DEVNULL)
+    usage = os.wait4(process.pid, 0)[2]
+    return time.perf_counter() - start, usage.ru_maxrss * 1024
+
+
+def medians(rounds, *measures):
+    """One round to warm the caches, then the median of each measure's (seconds, bytes)."""
+    samples = [[measure() for measure in measures] for _ in range(rounds + 1)][1:]
+    return [tuple(map(statistics.median, zip(*column))) for column in zip(*samples)]
+
+
+def cold(**env):
+    return inside(SETUP, CUDAFIX_HOME=tempfile.mkdtemp(dir=scratch.name), **env)
+
+
+def crowded(count):
+    """Variables that add `count` installed packages and a tenth as many PATH entries."""
+    site = Path(scratch.name, str(count), "site-packages")
+    for number in range(count):
+        (site / f"package{number}").mkdir(parents=True)
+        (site / f"package{number}-1.0.dist-info").mkdir()
+    folders = [str(site / f"package{number}") for number in range(count // 10)]
+    return {"PYTHONPATH": str(site), "PATH": ":".join([*folders, ENV["PATH"]])}
+
+
+def start_up():
+    warm, first, peer = medians(21, lambda: inside(SETUP), cold, lambda: inside(PATHFINDER))
+    print(f"cuda-pathfinder  {peer[0] * 1e3:.0f} ms")
+    print(
+        f"warm setup()     {warm[0] * 1e3:.1f} ms, {peer[0] / warm[0]:.0f} x faster, {warm[1] / 1e6:.1f} MB"
+    )
+    print(f"cold setup()     {first[0] * 1e3:.0f} ms, {first[0] / peer[0]:.1f} times the peer's")
+
+
+def scaling():
+    small, large = crowded(200), crowded(2000)
+    for name, measure in (("warm", lambda env: inside(SETUP, **env)), ("cold", lambda env: cold(**env))):
+        few, many = medians(7, lambda m=measure: m(small), lambda m=measure: m(large))
+        print(f"{name}, 10 times the packages and PATH entries: {many[0] / few[0]:.1f} times the cost")
+
+
+def hook_off():
+    """Two empty environments, one with the shipped .pth file."""
+    import cudafix
+
+    pythons = []
+    for name in ("with", "without"):
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", f"{scratch.name}/{name}"], check=True)
+        pythons.append(f"{scratch.name}/{name}/bin/python")
+    line = (Path(cudafix.__file__).parent.parent / "zz_cudafix.pth").read_text()
+    (next(Path(scratch.name).glob("with/lib/*/site-packages")) / "zz_cudafix.pth").write_text(line)
+    hooked, bare = medians(400, *(lambda python=python: outside(python, "-c", "pass") for python in pythons))
+    print(f"hook off         adds {hooked[0] / bare[0] - 1:.1%} to a bare start of {bare[0] * 1e3:.1f} ms")
+
+
+def doctor():
+    peer_command = os.path.join(os.path.dirname(sys.executable), "cuda-doctor")
+    own, peer = medians(
+        7, lambda: outside(sys.executable, "-m", "cudafix", "doctor"), lambda: outside(peer_command)
+    )
+    print(f"doctor           {own[0]:.2f} s, {peer[0] / own[0]:.1f} x faster than the peer's {peer[0]:.2f} s")
+
+
+def explain():
+    path = os.path.join(scratch.name, "build.log")
+    with open(path, "w") as log:
+        log.write("-I/opt/include " * (5_000_000 // 15) + "\n")
+        number = 0
+        while log.tell() < 100_000_000:
+            number += 1
+            log.write(f"[{number}/999999] /cuda/bin/nvcc -Werror -c k{number:x}.cu -lcudart -std=c++17\n")
+            log.write(f'k{number:x}.cu({number}): warning #177-D: variable "error" was never referenced\n')
+        log.write("/usr/bin/ld: cannot find -lcudart\n")
+    seconds, peak = outside(sys.executable, "-m", "cudafix", "explain", path)
+    print(f"explain          {seconds:.1f} s and {peak / 1e6:.0f} MB for 100 MB with a 5 MB line")
+
+
+if __name__ == "__main__":
+    for benchmark in (start_up, scaling, hook_off, doctor, explain):
+        if benchmark.__name__ in sys.argv or len(sys.argv) == 1:
+            benchmark()

@@ -1,1 +1,0 @@
-"""Carries a plan out: folders, variables, preloads and the saved plan."""

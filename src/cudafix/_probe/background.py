@@ -1,0 +1,28 @@
+"""A call in a thread of its own. concurrent.futures would add logging's import to a cold start."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class Background(Generic[T]):
+    def __init__(self, function: Callable[..., T], *args: Any) -> None:
+        self._error: Exception | None = None
+        self._thread = threading.Thread(target=self._run, args=(function, *args), daemon=True)
+        self._thread.start()
+
+    def _run(self, function: Callable[..., T], *args: Any) -> None:
+        try:
+            self._value = function(*args)
+        except Exception as error:
+            self._error = error
+
+    def result(self) -> T:
+        self._thread.join()
+        if self._error:
+            raise self._error
+        return self._value
