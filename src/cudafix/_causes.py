@@ -5,7 +5,7 @@ The ids are public. Add more, and rename none.
 
 from __future__ import annotations
 
-from ._public import Problem
+from ._records import Problem
 
 INSTALL = "cudafix install"
 USE_SETUP = "put `import cudafix; cudafix.setup()` first in the script, or use `cudafix run -- COMMAND`"

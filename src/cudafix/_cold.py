@@ -6,14 +6,13 @@ import os
 import time
 from collections.abc import Mapping
 
-from . import _assemble, _saved, _store, _upkeep
+from . import _assemble, _live, _store, _upkeep
 from ._causes import generic_problem
 from ._choose.plan import choose
 from ._model import Facts
-from ._plan import Plan
 from ._probe.disk import Disk
 from ._probe.machine import probe
-from ._public import Problem
+from ._records import Plan, Problem
 
 _LOCK_SECONDS = 120
 _RETRY_SECONDS = 600  # A time-out or a full disk may pass without any file changing.
@@ -22,7 +21,7 @@ _PLANS_KEPT = 2000  # One for each node of a large cluster.
 
 def predict(env: Mapping[str, str], named: str | None) -> tuple[Facts, Plan]:
     """The plan that `start` would make, with nothing written."""
-    facts = probe(env, named, _saved.package_folders(), Disk())
+    facts = probe(env, named, _live.package_folders(), Disk())
     errors: list[str] = []
     for root in _usable_roots(errors):
         plan, wanted = choose(facts, root)
@@ -38,14 +37,14 @@ def start(env: Mapping[str, str], named: str | None, key: str, install: bool) ->
         from ._fetch.install import install_for_setup
 
         failure = install_for_setup(lambda: predict(env, named)[0])
-    with _upkeep.store_lock(_saved.name_for(key), _LOCK_SECONDS):
-        plan = _saved.load(key) or _make_and_save(env, named, key)
+    with _upkeep.store_lock(_live.plan_name(key), _LOCK_SECONDS):
+        plan = _live.load_plan(key) or _make_and_save(env, named, key)
     return plan.replace(problems=failure + plan.problems)
 
 
 def _make_and_save(env: Mapping[str, str], named: str | None, key: str) -> Plan:
     disk = Disk()
-    facts = probe(env, named, _saved.package_folders(), disk)
+    facts = probe(env, named, _live.package_folders(), disk)
     errors: list[str] = []
     for root in _usable_roots(errors):
         plan, wanted = choose(facts, root)
@@ -59,10 +58,10 @@ def _make_and_save(env: Mapping[str, str], named: str | None, key: str) -> Plan:
             for path in _assemble.watched_paths(folder):
                 disk.watch(path)
         expires = time.time() + _RETRY_SECONDS if disk.inconclusive else float("inf")
-        saved_in = _saved.save(key, plan, root, disk.stamps, expires)
-        if saved_in:
-            for section in ("plans", "locks"):
-                _upkeep.tidy(os.path.join(saved_in, section), _PLANS_KEPT)
+        data = _live.encode_plan(key, plan, root, disk.telling_stamps(), expires)
+        saved_at = _store.write_in_any_root("plans", _live.plan_name(key) + ".plan", data)
+        for section in ("plans", "locks") if saved_at else ():  # An unsaved plan costs only time.
+            _upkeep.tidy(os.path.normpath(f"{saved_at}/../../{section}"), _PLANS_KEPT)
         return plan
     return _without_folders(facts, errors)
 
@@ -70,10 +69,10 @@ def _make_and_save(env: Mapping[str, str], named: str | None, key: str) -> Plan:
 def _usable_roots(errors: list[str]) -> list[str]:
     """The roots that a toolkit could be run from. Why each other one can't is added to `errors`."""
     usable = []
-    for root in _store.roots():
+    for root in _live.roots():
         if not _store.fits_in_command(root):
             errors.append(f"{root} has a space or a symbol that breaks torch's commands")
-        elif not _store.is_trusted(root):
+        elif not _live.is_trusted(root):
             errors.append(f"{root} could have been prepared by another user")
         elif _is_noexec(root):
             errors.append(f"{root} is mounted noexec")
@@ -90,7 +89,7 @@ def _is_noexec(path: str) -> bool:
 
 def _without_folders(facts: Facts, errors: list[str]) -> Plan:
     """The plan where nothing can be written. A toolkit that is whole as it is still serves."""
-    root = _store.main_root()
+    root = _live.main_root()
     plan, _ = choose(facts, root)
 
     def is_outside(value: str | None) -> bool:

@@ -9,7 +9,7 @@ import re
 from . import _cold, _store, _upkeep, _variables
 from ._diagnose.machine import on_this_machine, unknown_cause
 from ._diagnose.matcher import explain_text
-from ._public import Problem
+from ._records import Problem
 
 _LOGS_KEPT = 50
 _LOG_BYTES_KEPT = 4 << 20
@@ -41,10 +41,7 @@ def save_log(name: str, log: str) -> str | None:
         data = data[: _LOG_BYTES_KEPT // 2] + b"\n[the middle is left out]\n" + data[-_LOG_BYTES_KEPT // 2 :]
     # Named by content, so ranks with the same failure share a file.
     file_name = _store.entry_name(re.sub(r"\W", "_", name)[:60], data) + ".log"
-    for root in _store.roots():
-        with contextlib.suppress(OSError):
-            folder = _store.make_section(root, "logs")
-            _store.write_whole(os.path.join(folder, file_name), data)
-            _upkeep.tidy(folder, _LOGS_KEPT)
-            return os.path.join(folder, file_name)
-    return None
+    path = _store.write_in_any_root("logs", file_name, data)
+    if path:
+        _upkeep.tidy(os.path.dirname(path), _LOGS_KEPT)
+    return path

@@ -1,7 +1,5 @@
 """Runs a function just before or after a module is imported, without importing it."""
 
-from __future__ import annotations
-
 import _thread
 import sys
 
@@ -16,7 +14,7 @@ if TYPE_CHECKING:
 class ImportWatcher:
     """A lasting finder: a mere `find_spec()` by another library must not use it up."""
 
-    def __init__(self, name: str, action: Callable[[ModuleType], None], *, before: bool) -> None:
+    def __init__(self, name: str, action: "Callable[[ModuleType], None]", *, before: bool) -> None:
         self.name, self.action, self.before = name, action, before
         self._searching: set[int] = set()
 
@@ -32,8 +30,8 @@ class ImportWatcher:
             sys.meta_path.remove(self)
 
     def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
+        self, name: str, path: "Sequence[str] | None", target: "ModuleType | None" = None
+    ) -> "ModuleSpec | None":
         # Other hooks delegate back to the whole of sys.meta_path, as this one does.
         if name != self.name or _thread.get_ident() in self._searching:
             return None
@@ -49,14 +47,14 @@ class ImportWatcher:
 
 
 class _WatchedLoader:
-    def __init__(self, spec: ModuleSpec, watcher: ImportWatcher) -> None:
+    def __init__(self, spec: "ModuleSpec", watcher: "ImportWatcher") -> None:
         self._spec, self._watcher = spec, watcher
         self._loader: Any = spec.loader
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> "Any":
         return getattr(object.__getattribute__(self, "_loader"), name)
 
-    def exec_module(self, module: ModuleType) -> None:
+    def exec_module(self, module: "ModuleType") -> None:
         # Tools look at a module's loader, so the real one goes back.
         module.__loader__ = self._spec.loader = self._loader
         if self._watcher.before:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ._record import Record
+from ._records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,12 +1,13 @@
-"""Where cudafix keeps things, and whether such a place can be trusted."""
+"""Writing in cudafix's own folder."""
 
 from __future__ import annotations
 
+import contextlib
+import hashlib
 import os
-import stat
 
-# Built extensions point into this folder. Another layout gets another name, and this one stays readable.
-FORMAT = "v1"
+from ._live import is_trusted, roots, spare_roots
+
 SECTIONS = ("parts", "toolkits", "plans", "logs", "locks")
 
 _BREAKS_BUILDS = frozenset(" \t\r\n$:,;&|<>()'\"`\\")
@@ -15,45 +16,6 @@ _BREAKS_BUILDS = frozenset(" \t\r\n$:,;&|<>()'\"`\\")
 def fits_in_command(path: str) -> bool:
     """Whether the path survives torch, which writes it unquoted into shell commands."""
     return _BREAKS_BUILDS.isdisjoint(path)
-
-
-def cache_folder() -> str:
-    xdg = os.environ.get("XDG_CACHE_HOME", "")
-    return xdg if os.path.isabs(xdg) else os.path.abspath(os.path.expanduser("~/.cache"))
-
-
-def main_root() -> str:
-    home = os.environ.get("CUDAFIX_HOME") or os.path.join(cache_folder(), "cudafix")
-    return os.path.join(os.path.abspath(os.path.expanduser(home)), FORMAT)
-
-
-def spare_roots() -> list[str]:
-    """For when the main root can't serve. Lasting places go first, since a new path means a rebuild."""
-    places = dict.fromkeys(("/var/tmp", "/tmp", os.environ.get("TMPDIR", "")))
-    return [os.path.join(p, f"cudafix-{os.geteuid()}", FORMAT) for p in places if os.path.isabs(p)]
-
-
-def roots() -> list[str]:
-    return [main_root(), *spare_roots()]
-
-
-def is_trusted(root: str) -> bool:
-    """False where another user could have prepared `root`, or a part of its path, in a shared folder."""
-    path, shared, mode = "/", False, 0
-    for name in root.strip("/").split("/"):
-        path = os.path.join(path, name)
-        try:
-            status = os.lstat(path)
-            if shared and status.st_uid not in (0, os.geteuid()):
-                return False
-            if stat.S_ISLNK(status.st_mode):
-                os.stat(path)  # Raises on a loop, which would otherwise recurse.
-                return is_trusted(os.path.realpath(path) + root[len(path) :])
-        except OSError:
-            return not os.path.islink(path)
-        mode = status.st_mode
-        shared = shared or bool(mode & stat.S_IWOTH)
-    return not mode & stat.S_IWOTH
 
 
 def is_writable(path: str) -> bool:
@@ -75,8 +37,6 @@ def make_section(root: str, section: str) -> str:
 
 def entry_name(label: str, identity: object) -> str:
     """The name of a stored thing. `cache clean` knows cudafix's own files by this ending."""
-    import hashlib
-
     return f"{label}-{hashlib.sha256(ascii(identity).encode()).hexdigest()[:16]}"
 
 
@@ -94,3 +54,13 @@ def write_whole(path: str, data: bytes) -> None:
     finally:
         if os.path.exists(partial):
             os.unlink(partial)
+
+
+def write_in_any_root(section: str, name: str, data: bytes) -> str | None:
+    """Returns the file's path, or None where no root took it."""
+    for root in roots():
+        with contextlib.suppress(OSError):
+            path = os.path.join(make_section(root, section), name)
+            write_whole(path, data)
+            return path
+    return None

@@ -9,7 +9,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 
-from . import _store
+from . import _live, _store
 
 _OWN_NAME = re.compile(r".+-[0-9a-f]{16}(\.(plan|log|lock))?")
 _ABANDONED_AFTER_SECONDS = 6 * 3600
@@ -53,7 +53,7 @@ def _lock_at_once(path: str, stack: contextlib.ExitStack[bool | None]) -> bool:
 def store_lock(
     name: str, timeout: float, on_wait: Callable[[], None] = lambda: None
 ) -> contextlib.AbstractContextManager[bool]:
-    for root in _store.roots():
+    for root in _live.roots():
         with contextlib.suppress(OSError):
             folder = _store.make_section(root, "locks")
             if _store.is_writable(folder):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ._api import setup as _setup
+from . import setup as _setup
 from ._imports import ImportWatcher as _ImportWatcher
-from ._public import SetupError as _SetupError
+from ._records import SetupError as _SetupError
 
 
 def _before_torch(_module: object) -> None:

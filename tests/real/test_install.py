@@ -70,7 +70,7 @@ def test_library_headers_that_torch_did_not_install(machine):
             (bare / header.name).symlink_to(m.folder / "all" / header.name)
     (m.folder / "all").symlink_to(supply("prefix-11.8") / "include")
     m.binds["/opt/cuda/include"] = str(bare)
-    assert {"headers-11.7", "gcc-11.0"} <= installs_and_builds(m)
+    assert {"headers-11.8", "gcc-11.0"} <= installs_and_builds(m)
 
 
 @pytest.mark.ci

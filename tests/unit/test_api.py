@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cudafix
-from cudafix import _store, _variables
-from cudafix._plan import Edit
+from cudafix import _live, _variables
+from cudafix._records import Edit
 from world import toolkit_files, write
 
 HOME = "out = cudafix.setup().cuda_home"
@@ -44,7 +44,7 @@ print(cudafix.setup().ok, events, sorted({name.split(".")[0] for name in sys.mod
 """
     cold, warm = (world.run(sys.executable, "-S", "-c", script).stdout for _ in range(2))
     assert "subprocess" in cold and "'torch'" not in cold
-    assert warm == "True [] ['__future__', 'cudafix']\n"
+    assert warm == "True [] ['cudafix']\n"
 
 
 @pytest.mark.parametrize("damage", [b"", b"\xff" * 500, None])
@@ -143,8 +143,8 @@ def test_verbose_gives_each_reason(world):
 )
 def test_max_jobs(world, gibibytes, own, jobs):
     script = f"""
-cudafix._api.available_memory = lambda: {gibibytes} * 2**30; os.sched_getaffinity = lambda _: range(8)
-cudafix.setup(); cudafix._api.available_memory = lambda: 5 * 2**30
+cudafix._variables.available_memory = lambda: {gibibytes} * 2**30; os.sched_getaffinity = lambda _: range(8)
+cudafix.setup(); cudafix._variables.available_memory = lambda: 5 * 2**30
 cudafix.setup(); out = os.environ.get("MAX_JOBS")
 """
     assert world.with_compiler().python(script, MAX_JOBS=own)[0] == jobs
@@ -176,17 +176,17 @@ def test_what_is_trusted(tmp_path, monkeypatch):
     (shared / "mine/v1").mkdir(parents=True)
     shared.chmod(0o1777)
     (shared / "loop").symlink_to("loop")
-    assert _store.is_trusted(f"{shared}/mine/v1") and _store.is_trusted(f"{shared}/new/v1")
-    assert not _store.is_trusted(f"{shared}/loop/v1")
+    assert _live.is_trusted(f"{shared}/mine/v1") and _live.is_trusted(f"{shared}/new/v1")
+    assert not _live.is_trusted(f"{shared}/loop/v1")
     (shared / "mine/v1").chmod(0o777)
-    assert not _store.is_trusted(f"{shared}/mine/v1")
+    assert not _live.is_trusted(f"{shared}/mine/v1")
     (shared / "mine/v1").chmod(0o755)
     if os.geteuid() == 0:
         os.chown(shared / "mine", 12345, -1)
     else:
         monkeypatch.setattr(os, "geteuid", lambda: 12345)
     (tmp_path / "link").symlink_to(shared / "mine")
-    assert not _store.is_trusted(f"{shared}/mine/v1") and not _store.is_trusted(f"{tmp_path}/link/v1")
+    assert not _live.is_trusted(f"{shared}/mine/v1") and not _live.is_trusted(f"{tmp_path}/link/v1")
 
 
 def test_public_types_are_frozen_and_can_be_pickled():

@@ -127,7 +127,7 @@ def test_clean_removes_only_its_own_and_follows_no_link(world):
     (home / "v1/toolkits/cuda-0123456789abcdef").symlink_to(outside)
     toolkit, _ = world.with_compiler().python("out = cudafix.setup().cuda_home", CUDAFIX_HOME=home)
     spare_roots_off = (
-        "from cudafix import _store; _store.spare_roots = list; from cudafix._cli.main import main"
+        "from cudafix import _live; _live.spare_roots = list; from cudafix._cli.main import main"
     )
 
     def cache(action):

@@ -10,10 +10,9 @@ PACKAGE = SOURCE / "cudafix"
 DOCS = SOURCE.parent / "docs"
 # A module may import from its own package and from those before it.
 LAYERS = [
-    *("_record", "_public", "_voice", "_settings", "_live", "_imports", "_preload", "_store", "_upkeep"),
-    *("_causes", "_model", "_plan", "_variables", "_saved", "_host_commands", "_probe", "_choose"),
-    *("_assemble", "_diagnose", "_report", "_fetch", "_cold", "_failure", "_torch", "_api"),
-    *("auto", "__init__", "_cli", "__main__"),
+    *("_records", "_voice", "_live", "_variables", "_imports", "_preload", "_store", "_upkeep", "_causes"),
+    *("_model", "_host_commands", "_probe", "_choose", "_assemble", "_diagnose", "_report", "_fetch"),
+    *("_cold", "_failure", "_torch", "__init__", "setup", "resolve", "auto", "_cli", "__main__"),
 ]
 PURE = ("_choose", "_diagnose")
 

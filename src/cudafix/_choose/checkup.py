@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from .._causes import generic_problem
 from .._model import Facts, dotted
-from .._public import Problem
+from .._records import Problem
 
 
 def unsupported_gpus(facts: Facts, torch_archs: Sequence[str]) -> list[Problem]:

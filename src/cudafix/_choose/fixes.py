@@ -7,7 +7,7 @@ import shlex
 
 from .._causes import CAUSES, INSTALL, generic_problem
 from .._model import Facts, Fault, dotted
-from .._public import Problem
+from .._records import Problem
 from .host import Limits, highest_gcc, limits_of
 from .missing import FIRST_OBTAINABLE_MAJOR, FIRST_WHEEL_MAJOR, HEADER_WHEELS, needs
 from .ranking import Option

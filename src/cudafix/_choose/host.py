@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from .._host_commands import ccbin_in, commands_in_use, nvcc_flags
 from .._model import Compiler, Crt, Facts, Fault, dotted
-from .._record import Record
+from .._records import Record
 
 if TYPE_CHECKING:
     from .._model import Version

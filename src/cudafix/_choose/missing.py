@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from .._model import ARGUMENT, Facts, dotted
-from .._record import Record
+from .._records import Record
 from .host import Limits, choose_host, highest_gcc, limits_of
 from .mix import cccl_too_new, sources_beside
 from .ranking import ATEN_HEADERS, Option

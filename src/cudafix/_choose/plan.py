@@ -6,7 +6,7 @@ import os
 
 from .. import _store
 from .._model import ARGUMENT, Facts, Fault, Files, Folder, Home, dotted
-from .._plan import Edit, Plan
+from .._records import Edit, Plan
 from . import layout
 from .archs import arch_list, driver_too_old
 from .fixes import problem_for

@@ -19,8 +19,7 @@ from .._model import (
     Toolkit,
     dotted,
 )
-from .._public import Candidate
-from .._record import Record
+from .._records import Candidate, Record
 from .archs import gpu_too_old
 from .host import HostChoice, choose_host, limits_of
 from .mix import cccl_too_new, mix

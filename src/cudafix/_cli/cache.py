@@ -6,21 +6,21 @@ import argparse
 import contextlib
 import os
 
-from .. import _store, _upkeep
+from .. import _live, _store, _upkeep
 
 _LISTED_ONE_BY_ONE = ("parts", "toolkits")
 
 
 def main(args: argparse.Namespace) -> int:
     total = 0
-    for root in filter(_store.is_trusted, _store.roots()):
+    for root in filter(_live.is_trusted, _live.roots()):
         sections = {name: _upkeep.own_entries(os.path.join(root, name)) for name in _store.SECTIONS}
         sizes = {path: _upkeep.size_of(path) for paths in sections.values() for path in paths}
         total += sum(sizes.values())
         if args.action == "clean":
             _clean(root, list(sizes))
-        elif sizes or root == _store.main_root():
-            print(f"{os.path.dirname(root)} (format {_store.FORMAT})")
+        elif sizes or root == _live.main_root():
+            print(f"{os.path.dirname(root)} (format {_live.FORMAT})")
             for name, paths in sections.items():
                 if name in _LISTED_ONE_BY_ONE:
                     for path in paths:

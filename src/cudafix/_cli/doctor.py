@@ -9,14 +9,14 @@ import re
 import sys
 from collections import Counter
 
-from .. import _api, _report
+from .. import _report, resolve
 from .._model import Facts, dotted
-from .._public import Result, __version__
-from .._settings import switch
+from .._records import Result, __version__
+from .._variables import switch
 
 
 def main(args: argparse.Namespace) -> int:
-    facts, result = _examine() if sys.platform == "linux" else (None, _api.resolve())
+    facts, result = _examine() if sys.platform == "linux" else (None, resolve())
     outcome = None
     if args.build and result.ok:
         from .trial import trial_build
@@ -42,7 +42,7 @@ def _examine() -> tuple[Facts, Result]:
 
     named = _variables.named_toolkit()
     facts, plan = _cold.predict(_variables.without_edits(os.environ), named)
-    result, torch = _api.result_of(plan, os.environ, named), facts.torch
+    result, torch = _variables.result_of(plan, os.environ, named), facts.torch
     problems = checkup.unsupported_gpus(facts, compiled_archs(torch) if torch and facts.driver.gpus else [])
     if torch is None or torch.uses_baton:  # Newer torch leaves a harmless file of the same name.
         problems += checkup.stale_lock_problems(builds.stale_locks())

@@ -8,12 +8,12 @@ import os
 import re
 import sys
 
-from .. import _api, _variables
+from .. import _variables, setup
 
 
 def main(args: argparse.Namespace) -> int:
     before = dict(os.environ)
-    result = _api.setup()
+    result = setup()
     # All of them, even where this shell has them already: the output may be saved for a job script.
     own = _variables.without_edits(before) if sys.platform == "linux" and result.cuda_home else before
     changes = {**_variables.difference(own, os.environ), **_variables.difference(before, os.environ)}

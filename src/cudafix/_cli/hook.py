@@ -8,7 +8,7 @@ import site
 import sys
 
 from .. import _store
-from .._settings import switch
+from .._variables import switch
 from .._voice import say
 
 _FILE_NAME = "zz_cudafix_enabled.pth"

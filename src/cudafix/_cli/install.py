@@ -12,8 +12,7 @@ from .._choose.missing import HEADER_WHEELS
 from .._fetch.install import describe, install, missing
 from .._fetch.settings import FetchError
 from .._model import Facts
-from .._plan import Plan
-from .._public import with_problems
+from .._records import Plan, with_problems
 from .._voice import say
 from .trial import trial_build
 

@@ -9,7 +9,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from .._public import SetupError, __version__
+from .._records import SetupError, __version__
 from .._voice import say
 
 _ANY_PLATFORM = ("explain", "doctor", "run", "env")

@@ -8,9 +8,9 @@ import signal
 import subprocess
 import sys
 
-from .. import _api
+from .. import setup
 from .._live import read, value_at_start
-from .._settings import switch
+from .._variables import switch
 from .._voice import say
 
 
@@ -19,7 +19,7 @@ def main(args: argparse.Namespace) -> int:
     if not words:
         say("give a command, as in: cudafix run -- pip install deepspeed")
         return 2
-    _api.setup()
+    setup()
     if switch("CUDAFIX") is not False:
         os.environ["CUDAFIX"] = "1"  # Python children start the hook, and so get the clear errors.
     try:

@@ -9,7 +9,7 @@ import sys
 
 from .._failure import diagnose
 from .._live import read
-from .._public import Problem
+from .._records import Problem
 
 
 def trial_build() -> tuple[str, list[Problem]]:

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 
-from .._api import setup
+from .. import setup
 
 # A bare kernel compiles under nearly any wrong mix of parts. CCCL and pybind11 don't.
 _KERNEL = """

@@ -8,8 +8,7 @@ from .._causes import USE_SETUP, generic_problem
 from .._choose.fixes import problem_for, system_command
 from .._choose.ranking import rank
 from .._model import Facts, Fault
-from .._plan import Plan
-from .._public import Problem
+from .._records import Plan, Problem
 from .signs.names import SYSTEM_PACKAGES
 
 # With no toolkit in use, each of these is only a symptom of that.

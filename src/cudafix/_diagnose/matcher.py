@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from .._causes import generic_problem
-from .._public import Problem
+from .._records import Problem
 from . import logtext
 from .sift import sift
 from .signs import SIGNS

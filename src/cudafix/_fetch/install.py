@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 
-from .. import _store, _upkeep
+from .. import _live, _store, _upkeep
 from .._causes import generic_problem
 from .._choose.missing import Need, needs
 from .._choose.ranking import rank
 from .._model import Facts
-from .._public import Problem
+from .._records import Problem
 from .._voice import say
 from .settings import FetchError, read_settings
 
@@ -25,13 +25,13 @@ def missing(facts: Facts, headers: Sequence[str] = ()) -> list[Need]:
 def describe(wanted: list[Need]) -> str:
     width = max(len(need.what) for need in wanted)
     rows = [f"  {n.what:{width}}  {n.source:11}  about {n.megabytes:3} MB  {n.licence}" for n in wanted]
-    total = f"About {sum(need.megabytes for need in wanted)} MB, into {os.path.dirname(_store.main_root())}."
+    total = f"About {sum(need.megabytes for need in wanted)} MB, into {os.path.dirname(_live.main_root())}."
     return "\n".join([*rows, total] + [_RATTLER_NOTE] * any(need.source == "conda-forge" for need in wanted))
 
 
 def install(look: Callable[[], Facts], headers: Sequence[str] = (), conda_mirror: str | None = None) -> None:
     """`look` probes the machine anew. Raises FetchError, and leaves only whole parts."""
-    root = _store.main_root()
+    root = _live.main_root()
     try:
         folder = _store.make_section(root, "parts")
         name = _store.entry_name("install", root)

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from .._live import read
-from .._record import Record
+from .._records import Record
 
 _DEFAULT_INDEX = "https://pypi.org/simple"
 _DEFAULT_CHANNEL = "https://conda.anaconda.org/conda-forge"

@@ -18,8 +18,7 @@ import urllib.request
 from collections.abc import Iterator
 from typing import Any
 
-from .._public import __version__
-from .._record import Record
+from .._records import Record, __version__
 from .settings import FetchError, Settings
 
 _ATTEMPTS = 3

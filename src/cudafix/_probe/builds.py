@@ -9,7 +9,7 @@ import os
 import signal
 import time
 
-from .. import _store
+from .. import _live
 from .._live import read
 
 LOCK_NAME = "lock"
@@ -63,7 +63,7 @@ def is_stale(lock: str) -> bool:
 
 
 def stale_locks() -> list[str]:
-    root = os.environ.get("TORCH_EXTENSIONS_DIR") or os.path.join(_store.cache_folder(), "torch_extensions")
+    root = os.environ.get("TORCH_EXTENSIONS_DIR") or os.path.join(_live.cache_folder(), "torch_extensions")
     locks = (p for depth in ("*", "*/*") for p in glob.glob(f"{glob.escape(root)}/{depth}/{LOCK_NAME}"))
     return sorted(filter(is_stale, locks))
 

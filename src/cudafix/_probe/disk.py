@@ -22,16 +22,29 @@ _PERIODS_WHILE_BUSY = 4  # Many ranks on few cores, or a cold network disk, are 
 
 class Disk:
     def __init__(self) -> None:
-        self.stamps: dict[str, Stamp] = {}
+        self._stamps: dict[str, Stamp] = {}
+        self._examined: set[str] = set()  # Of the others, only their existence matters.
         self.inconclusive = False  # Something timed out, and may not next time.
 
     def watch(self, path: str) -> Stamp:
-        if path not in self.stamps:
-            self.stamps[path] = _live.stamp(path)
-        return self.stamps[path]
+        self._examined.add(path)
+        self.exists(path)
+        return self._stamps[path]
 
     def exists(self, path: str) -> bool:
-        return self.watch(path) is not None
+        if path not in self._stamps:
+            self._stamps[path] = _live.stamp(path)
+        return self._stamps[path] is not None
+
+    def telling_stamps(self) -> dict[str, Stamp]:
+        """The fewest that show any change: a folder's stamp shows what appears in it or goes."""
+        return {
+            path: found
+            for path, found in self._stamps.items()
+            if os.path.dirname(path) not in self._examined
+            or (found and path in self._examined)
+            or os.path.islink(path)
+        }
 
     def is_program(self, path: str) -> bool:
         found = self.watch(path)
@@ -39,7 +52,7 @@ class Disk:
 
     def names(self, folder: str) -> list[str]:
         try:
-            return sorted(os.listdir(folder)) if self.exists(folder) else []
+            return sorted(os.listdir(folder)) if self.watch(folder) else []
         except OSError:
             return []
 
@@ -51,7 +64,7 @@ class Disk:
         """Every program of that name, in order. A miss costs only its folder's stamp."""
         if "/" in name:
             return [name] if self.is_program(name) else []
-        paths = [os.path.join(folder, name) for folder in folders if self.exists(folder)]
+        paths = [os.path.join(folder, name) for folder in folders if self.watch(folder)]
         return [path for path in paths if os.path.lexists(path) and self.is_program(path)]
 
     def run(self, command: Sequence[str], env: Mapping[str, str], given: str = "") -> tuple[int | None, str]:

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Mapping, Sequence
 
 from .._model import ARGUMENT, FETCHED, PIP
-from .._record import Record
+from .._records import Record
 from .disk import Disk
 from .wheels import shared_roots
 

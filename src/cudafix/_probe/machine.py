@@ -7,10 +7,10 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 
-from .. import _store
+from .. import _live, _store
 from .._host_commands import commands_in_use
+from .._live import INPUT_VARIABLES
 from .._model import Facts, Toolkit
-from .._plan import INPUT_VARIABLES
 from . import wheels
 from .background import Background
 from .compilers import find_host
@@ -31,7 +31,9 @@ def probe(env: Mapping[str, str], named: str | None, sites: Sequence[str], disk:
     # torch's run path leads to the wheels beside it, whatever comes earlier on sys.path.
     sites = list(dict.fromkeys([os.path.dirname(torch.path), *sites] if torch else sites))
     entries = dict.fromkeys(env.get("PATH", os.defpath).split(":"))
-    search_path = [entry for entry in entries if os.path.isabs(entry) and not _WINDOWS_DRIVE.match(entry)]
+    usable = [entry for entry in entries if os.path.isabs(entry) and not _WINDOWS_DRIVE.match(entry)]
+    real = {os.path.realpath(entry): entry for entry in reversed(usable) if disk.watch(entry)}
+    search_path = sorted(real.values(), key={entry: at for at, entry in enumerate(usable)}.__getitem__)
     parts = find_parts(disk)
 
     def fetched(kind: str) -> list[str]:
@@ -77,5 +79,5 @@ def probe(env: Mapping[str, str], named: str | None, sites: Sequence[str], disk:
         own_nccl=any(
             disk.exists(f"{d}/libnccl.so.2") for d in env.get("LD_LIBRARY_PATH", "").split(":") if d
         ),
-        can_write_builds=_store.is_writable(os.path.join(_store.cache_folder(), "torch_extensions")),
+        can_write_builds=_store.is_writable(os.path.join(_live.cache_folder(), "torch_extensions")),
     )

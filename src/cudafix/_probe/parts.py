@@ -6,9 +6,9 @@ import os
 import re
 from typing import TYPE_CHECKING
 
-from .. import _store
+from .. import _live, _store
 from .._model import Files
-from .._record import Record
+from .._records import Record
 from .disk import Disk
 from .files import read_files
 from .wheels import read_wheels
@@ -30,10 +30,10 @@ def part_name(kind: str, release: Version, files: list[str]) -> str:
 
 
 def find_parts(disk: Disk) -> list[Part]:
-    root = _store.main_root()
+    root = _live.main_root()
     folder = f"{root}/parts"
     name = re.compile(rf"([a-z]+)-(\d+)\.(\d+)-{os.uname().machine}-[0-9a-f]{{16}}")
-    found = filter(None, map(name.fullmatch, disk.names(folder) if _store.is_trusted(root) else ()))
+    found = filter(None, map(name.fullmatch, disk.names(folder) if _live.is_trusted(root) else ()))
     return [Part(m[1], (int(m[2]), int(m[3])), f"{folder}/{m[0]}") for m in found]
 
 

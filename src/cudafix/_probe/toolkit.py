@@ -130,7 +130,7 @@ def _real_nvcc(disk: Disk, entry: str, env: Mapping[str, str]) -> str:
 
 
 def _find_tools(disk: Disk, folder: str, roots: list[str]) -> dict[str, str]:
-    bins = [folder, *(f"{root}/bin" for root in roots)]
+    bins = [each for each in (folder, *(f"{root}/bin" for root in roots)) if disk.watch(each)]
     nvvms = [f"{root}/nvvm" for root in roots]
     places = {f"bin/{name}": [f"{b}/{name}" for b in bins] for name in (*_REQUIRED_TOOLS, *_OTHER_TOOLS)}
     places["nvvm/bin/cicc"] = [*(f"{nvvm}/bin/cicc" for nvvm in nvvms), f"{folder}/cicc"]

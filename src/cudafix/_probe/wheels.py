@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from .._model import Files
-from .._record import Record
+from .._records import Record
 from .disk import Disk
 from .files import read_files
 

@@ -9,7 +9,7 @@ import traceback
 from typing import Any
 
 from .._failure import diagnose, explanation, save_log
-from .._public import BuildError
+from .._records import BuildError
 
 
 def build_error(error_prefix: str, log: str) -> BuildError:

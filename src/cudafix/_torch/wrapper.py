@@ -16,7 +16,7 @@ from typing import Any
 
 from .. import _live, _preload, _store, _variables
 from .._probe import builds
-from .._public import BuildError
+from .._records import BuildError
 from .baton import Baton
 from .output import TeeingSubprocess, copied_stderr
 

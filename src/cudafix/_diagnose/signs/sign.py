@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..._record import Record
+from ..._records import Record
 
 # A lower rank goes first. Within a rank, the earlier line does.
 ROOT, CAUSE, FIRST_ERROR, LAST_RESORT, UNKNOWN, BARE_FAILURE = range(6)
