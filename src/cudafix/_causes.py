@@ -125,6 +125,10 @@ CAUSES: dict[str, tuple[str, ...]] = {
         "The installer's isolated build environment has no torch",
         "install torch first, then: cudafix run -- pip install --no-build-isolation PACKAGE",
     ),
+    "build-tool-missing": (
+        "A Python package that the build needs is not installed",
+        "pip install setuptools wheel, and any module named above (--no-build-isolation installs none)",
+    ),
     "torch-abi-mismatch": (
         "The extension was built for another torch",
         "rebuild it: pip install --force-reinstall --no-deps --no-cache-dir --no-build-isolation PACKAGE",

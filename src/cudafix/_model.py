@@ -29,6 +29,7 @@ class Torch(Record):
     rocm: bool = False
     bundled: Mapping[str, str] = NOTHING  # CUDA libraries in torch/lib.
     known_archs: tuple[str, ...] = ()  # What TORCH_CUDA_ARCH_LIST may hold. Empty: unknown.
+    knows_native: bool = True  # Whether that may also be "native".
     needs_lib64: bool = False
     min_gcc: int = 5
     min_clang: int = 4

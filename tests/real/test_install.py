@@ -98,6 +98,13 @@ def test_under_uv_with_no_pip(machine):
     assert "built and loaded" in m.succeed("cudafix", "install", "--yes")
 
 
+def test_under_a_system_python_that_refuses_installs(machine):
+    m = machine("2.9.1", python="/usr/bin/python3.11")
+    m.env.update(PATH="/usr/bin:/bin", PYTHONPATH=m.site)
+    assert "externally-managed" in m.fail("python3.11", "-m", "pip", "install", "--no-index", "ninja")
+    assert "built and loaded" in m.succeed("python3.11", "-m", "cudafix", "install", "--yes")
+
+
 def test_parts_fetched_for_one_torch_serve_another_minor(machine):
     old, new = machine("2.2.0"), machine("2.9.1")
     old.hidden += ["/usr/bin/*g++-11", "/usr/bin/*gcc-11"]

@@ -40,6 +40,7 @@ def compiled_objects(m, command, suffix, count, **env):
 def test_deepspeed_install_with_a_cuda_home_that_has_no_nvcc(machine):
     m = machine("2.9.1", "ninja")
     m.env.update(CUDA_HOME="/usr/share", **NO_GPU)
+    m.succeed(*PIP, "wheel")
     assert "/usr/share/bin/nvcc" in m.fail(*PIP, "deepspeed==0.18.9")
     m.succeed("cudafix", "install", "--yes")
     assert "Successfully installed" in m.succeed(*RUN, *PIP, "deepspeed==0.18.9")
@@ -57,8 +58,10 @@ ours.grad = theirs.grad = torch.linspace(1, 2, 64)
 DeepSpeedCPUAdam([ours], lr=0.1).step(), torch.optim.Adam([theirs], lr=0.1).step()
 torch.testing.assert_close(ours, theirs)
 """
-    assert "python-headers-missing" not in m.fail("python", "-c", step)
+    before = m.fail("python", "-c", step)
+    assert "Python.h" not in before.rpartition("RuntimeError")[2]
     error = m.fail("python", "-c", step, **HOOK).rpartition("cudafix.BuildError")[2]
+    print(before[-1500:], error)
     assert "[python-headers-missing]" in error and "Fix       cudafix install" in error
     m.succeed("cudafix", "install", "--yes")
     m.succeed("python", "-c", step, **HOOK)

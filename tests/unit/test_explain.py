@@ -55,7 +55,11 @@ def test_sifting_the_middle_of_a_huge_log_keeps_the_cause():
 def test_every_cause_of_a_build_has_a_sign_and_a_sample():
     tables = [[sign.causes] if isinstance(sign.causes, str) else dict(sign.causes).values() for sign in SIGNS]
     shown = {cause for table in tables for causes in table for cause in causes.split()}
-    assert shown == {cause for each in REPORTED for cause in each["causes"]} | {"unknown"} <= set(CAUSES)
+    assert (
+        shown
+        == {cause for each in REPORTED + WRITTEN for cause in each["causes"]} | {"unknown"}
+        <= set(CAUSES)
+    )
     assert {sign.given for sign in SIGNS} == {"", *CONTEXTS}
 
 

@@ -25,7 +25,7 @@ def arch_list(facts: Facts, nvcc: Nvcc) -> str | None:
     if not usable:
         return None
     given = facts.env.get("TORCH_CUDA_ARCH_LIST", "")
-    if given not in ("", "native") or (given and known and max(map(_number, known)) < (10, 0)):
+    if given not in ("", "native" if facts.torch.knows_native else ""):
         corrected = _corrected([item for item in re.split(r"[;,\s'\"]+", given) if item], usable, known)
         if corrected:
             return None if ";".join(corrected) == given.replace(" ", ";") else ";".join(corrected)

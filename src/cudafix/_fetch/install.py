@@ -11,7 +11,7 @@ from .._choose.missing import Need, needs
 from .._choose.ranking import rank
 from .._model import Facts
 from .._records import Problem
-from .._voice import say
+from .._voice import say, speaks_for_node
 from .settings import FetchError, read_settings
 
 _WAIT_SECONDS = 3600
@@ -35,15 +35,18 @@ def install(look: Callable[[], Facts], headers: Sequence[str] = (), conda_mirror
     try:
         folder = _store.make_section(root, "parts")
         name = _store.entry_name("install", root)
-        with _upkeep.store_lock(
-            name, _WAIT_SECONDS, lambda: say("waiting for another process's download")
-        ) as held:
+        with _upkeep.store_lock(name, _WAIT_SECONDS, _say_waiting) as held:
             # Under the lock, anything half made is a dead process's.
             for path in filter(_upkeep.is_partial, _upkeep.own_entries(folder) if held else ()):
                 _upkeep.remove(path)
             _fetch_missing(look, headers, conda_mirror, folder)
     except OSError as error:
         raise FetchError(f"can't write to {os.path.dirname(root)}: {error.strerror or error}") from None
+
+
+def _say_waiting() -> None:
+    if speaks_for_node():
+        say("waiting for another process's download")
 
 
 def _fetch_missing(

@@ -9,7 +9,6 @@ from collections.abc import Mapping, Sequence
 
 from .. import _live, _store
 from .._host_commands import commands_in_use
-from .._live import INPUT_VARIABLES
 from .._model import Facts, Toolkit
 from . import wheels
 from .background import Background
@@ -22,18 +21,13 @@ from .toolkit import inspect, one_lead_for_each_nvcc
 from .tools import find_ninja, find_python
 from .torch import find_torch
 
-_WINDOWS_DRIVE = re.compile(r"/mnt/[a-z]/")  # WSL puts these on PATH, and they are very slow to list.
-
 
 def probe(env: Mapping[str, str], named: str | None, sites: Sequence[str], disk: Disk) -> Facts:
     torch = find_torch(disk)
     major = torch.cuda[0] if torch and torch.cuda else None
     # torch's run path leads to the wheels beside it, whatever comes earlier on sys.path.
     sites = list(dict.fromkeys([os.path.dirname(torch.path), *sites] if torch else sites))
-    entries = dict.fromkeys(env.get("PATH", os.defpath).split(":"))
-    usable = [entry for entry in entries if os.path.isabs(entry) and not _WINDOWS_DRIVE.match(entry)]
-    real = {os.path.realpath(entry): entry for entry in reversed(usable) if disk.watch(entry)}
-    search_path = sorted(real.values(), key={entry: at for at, entry in enumerate(usable)}.__getitem__)
+    search_path = _search_path(disk, env)
     parts = find_parts(disk)
 
     def fetched(kind: str) -> list[str]:
@@ -63,7 +57,7 @@ def probe(env: Mapping[str, str], named: str | None, sites: Sequence[str], disk:
         unique.setdefault(toolkit.nvcc.path if toolkit.nvcc else toolkit.path, toolkit)
     venv_settings = disk.text(f"{sys.prefix}/pyvenv.cfg")
     return Facts(
-        env={name: env[name] for name in INPUT_VARIABLES if name in env},
+        env={name: env[name] for name in _live.INPUT_VARIABLES if name in env},
         torch=torch,
         toolkits=tuple(unique.values()),
         wheels=wheel_files,
@@ -81,3 +75,13 @@ def probe(env: Mapping[str, str], named: str | None, sites: Sequence[str], disk:
         ),
         can_write_builds=_store.is_writable(os.path.join(_live.cache_folder(), "torch_extensions")),
     )
+
+
+def _search_path(disk: Disk, env: Mapping[str, str]) -> list[str]:
+    """PATH's folders, each once. WSL adds Windows' own, which hold no Linux tools and are slow to list."""
+    is_wsl = "microsoft" in os.uname().release.lower()
+    unique: dict[str, str] = {}
+    for entry in env.get("PATH", os.defpath).split(":"):
+        if os.path.isabs(entry) and not (is_wsl and re.match(r"/mnt/[a-z]/", entry)) and disk.watch(entry):
+            unique.setdefault(os.path.realpath(entry), entry)
+    return list(unique.values())

@@ -28,6 +28,7 @@ def find_torch(disk: Disk) -> Torch | None:
     return torch.replace(
         bundled={n: f"{folder}/lib/{n}" for n in disk.names(f"{folder}/lib") if is_cuda_library(n)},
         known_archs=tuple(re.findall(r"\d+\.\d\w?", archs[1])) if archs else (),
+        knows_native=bool(re.search(r"""== ['"]native['"]""", builder)),
         needs_lib64="extra_lib_dir" not in builder and torch.version.startswith(("1.", "2.0.", "2.1.")),
         min_gcc=_lowest("__GNUC__", checks, 10 if needs_cxx20 else 5),
         min_clang=_lowest("__clang_major__", checks, 10 if needs_cxx20 else 4),

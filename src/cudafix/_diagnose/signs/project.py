@@ -49,6 +49,12 @@ SIGNS = [
         "build-isolation torch-cuda-version-mismatch",
         ("pip-build-env", r"pip-build-env\S+/torch/utils/cpp_extension\.py.*_check_cuda_version"),
     ),
+    *each("build-tool-missing", "invalid command 'bdist_wheel'", "cannot import 'setuptools.build_meta'"),
+    *each(
+        "build-isolation build-tool-missing",
+        ("no module named", r"no module named '(packaging|psutil|numpy|wheel)'"),
+        given="installer",
+    ),
     *each(
         "source-error",
         ("error", r"(:\d+(:\d+)?|\(\d+(, ?\d+)?\)) ?: (fatal |catastrophic )?error\b"),
