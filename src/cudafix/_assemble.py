@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import shlex
 import shutil
 import subprocess
 
@@ -115,7 +116,17 @@ def _build_driver_stub(path: str, compiler: str, headers: tuple[str, ...]) -> No
         )
     aliases = "".join(f".globl {name}\\n.set {name}, cudafix_stub\\n" for name in sorted(names))
     source = f'int cudafix_stub(void) {{ return {_STUB_ERROR}; }}\n__asm__("{aliases}");\n'
-    command = [compiler, "-pipe", "-shared", "-fPIC", "-nostdlib", "-Wl,-soname,libcuda.so.1", "-x", "c", "-"]
+    command = [
+        *shlex.split(compiler),
+        "-pipe",
+        "-shared",
+        "-fPIC",
+        "-nostdlib",
+        "-Wl,-soname,libcuda.so.1",
+        "-x",
+        "c",
+        "-",
+    ]
     # Few builds link -lcuda, so a failure here must not cost the others their toolkit.
     with contextlib.suppress(OSError, subprocess.SubprocessError):
         subprocess.run([*command, "-o", path], input=source.encode(), capture_output=True, timeout=30)

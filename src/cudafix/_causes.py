@@ -111,10 +111,13 @@ CAUSES: dict[str, tuple[str, ...]] = {
         "update the driver",
         "install a torch and toolkit no newer than the CUDA version that nvidia-smi shows",
     ),
-    "compiler-oom": ("The compiler ran out of memory", "run fewer compilers at once: export MAX_JOBS=1"),
+    "compiler-oom": (
+        "A process, most likely the compiler, ran out of memory",
+        "run fewer compilers at once: export MAX_JOBS=1",
+    ),
     "disk-full": (
-        "The build folder or the temporary folder is full",
-        "free some space, or point TMPDIR and TORCH_EXTENSIONS_DIR at a larger disk",
+        "The build folder or the temporary folder is full or can't be written",
+        "free some space, or point TMPDIR and TORCH_EXTENSIONS_DIR at a writable folder with room",
     ),
     "stale-lock": (
         "A killed build left its lock file, and later builds wait for it",
@@ -132,7 +135,7 @@ CAUSES: dict[str, tuple[str, ...]] = {
     "torch-abi-mismatch": (
         "The extension was built for another torch",
         "rebuild it: pip install --force-reinstall --no-deps --no-cache-dir --no-build-isolation PACKAGE",
-        "for a JIT extension, delete its folder under ~/.cache/torch_extensions",
+        "for a JIT extension, delete its folder under TORCH_EXTENSIONS_DIR or ~/.cache/torch_extensions",
     ),
     "libstdcxx-too-old": (
         "The libstdc++ that Python loads is older than the compiler's",
@@ -157,7 +160,11 @@ CAUSES: dict[str, tuple[str, ...]] = {
         "The project's own code or checkout has an error",
         "fix the first error above, or use a release of the project that supports this torch",
     ),
-    "unknown": ("The cause is unknown to cudafix", "start from the first error above"),
+    "unknown": (
+        "The cause is unknown to cudafix",
+        "start from the error above",
+        "if no compiler error shows, it came earlier or in another rank: build again with CUDAFIX=1",
+    ),
     "install-failed": ("cudafix could not download the missing parts", "mend the above, then run it again"),
     "cudafix-home-unusable": (
         "cudafix has no folder in which to assemble a toolkit",

@@ -68,23 +68,9 @@ def _make_and_save(env: Mapping[str, str], named: str | None, key: str) -> Plan:
 
 def _usable_roots(errors: list[str]) -> list[str]:
     """The roots that a toolkit could be run from. Why each other one can't is added to `errors`."""
-    usable = []
-    for root in _live.roots():
-        if not _store.fits_in_command(root):
-            errors.append(f"{root} has a space or a symbol that breaks torch's commands")
-        elif not _live.is_trusted(root):
-            errors.append(f"{root} could have been prepared by another user")
-        elif _is_noexec(root):
-            errors.append(f"{root} is mounted noexec")
-        else:
-            usable.append(root)
-    return usable
-
-
-def _is_noexec(path: str) -> bool:
-    while not os.path.exists(path):
-        path = os.path.dirname(path)
-    return bool(os.statvfs(path).f_flag & os.ST_NOEXEC)
+    reasons = {root: _store.why_unusable(root) for root in _live.roots()}
+    errors += filter(None, reasons.values())
+    return [root for root, reason in reasons.items() if not reason]
 
 
 def _without_folders(facts: Facts, errors: list[str]) -> Plan:

@@ -23,4 +23,4 @@ def commands_in_use(env: Mapping[str, str], default_gcc: str = "gcc") -> tuple[s
         or ccbin_in(env.get("NVCC_PREPEND_FLAGS", ""))
         or env.get("NVCC_CCBIN")
     )
-    return for_nvcc or default_gcc, env.get("CXX") or "c++"
+    return for_nvcc or env.get("CC", default_gcc), env.get("CXX", "c++")  # torch passes an empty one on.

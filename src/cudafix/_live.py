@@ -129,12 +129,9 @@ def is_trusted(root: str) -> bool:
 
 def package_folders() -> "list[str]":
     """The `sys.path` entries that matter. Leaving out a script's own folder lets scripts share a plan."""
-    entries = (os.path.abspath(entry) for entry in sys.path if isinstance(entry, str))
-    return [
-        entry
-        for entry in dict.fromkeys(entries)
-        if entry.endswith("-packages") or stamp(entry + "/nvidia") or stamp(entry + "/torch")
-    ]
+    entries = (entry or "." for entry in sys.path if isinstance(entry, str))
+    found = (e for e in entries if e.endswith("-packages") or stamp(e + "/nvidia") or stamp(e + "/torch"))
+    return list(dict.fromkeys(map(os.path.abspath, found)))
 
 
 def plan_key(env: "Mapping[str, str]", named: "str | None") -> str:

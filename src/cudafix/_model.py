@@ -101,6 +101,7 @@ class Compiler(Record):
     family: str  # "gcc" or "clang"
     major: int
     strict_math: tuple[str, ...] = ()  # Functions of CUDA's that its glibc also declares.
+    words: tuple[str, ...] = ()  # The command, with the program's full path.
     own_sysroot: bool = False  # It does not search /usr/include.
 
 
@@ -146,6 +147,8 @@ class Facts(Record):
     installer: str = "pip"  # Or "uv".
     conda: bool = False
     system_installer: str | None = None  # "apt" or "dnf"
+    named_addons: tuple[str, ...] = ()  # "cudnn" or "nccl", where the user's variables lead to its header.
+    system_addons: tuple[str, ...] = ()  # The same, for the compiler's default folders.
     own_nccl: bool = False  # Whether LD_LIBRARY_PATH has an NCCL of the user's.
     can_write_builds: bool = True  # Whether torch's default build folder is writable.
 
@@ -154,13 +157,18 @@ class Facts(Record):
         """The CUDA release that torch was built with."""
         return self.torch.cuda if self.torch else None
 
+    @property
+    def demands_toolkit(self) -> bool:
+        """Whether cuda_home= names one, which then has no stand-in."""
+        return any(toolkit.origin == ARGUMENT for toolkit in self.toolkits)
+
 
 class Entry(Record):
     """One thing in an assembled folder.
 
     link: a symlink to `source`. copy: a real file, by hard link where possible. text, script: `source`
     is the content. math: a copy with noexcept on `names`. stub: the driver functions that the headers
-    `names` declare, built by the compiler `source`.
+    `names` declare, built by the command `source`.
     """
 
     kind: str

@@ -24,6 +24,23 @@ def is_writable(path: str) -> bool:
     return os.path.isdir(path) and os.access(path, os.W_OK | os.X_OK)
 
 
+def why_nothing_can_run(root: str) -> str:
+    """Why no program may be run from under `root`. Empty if one may."""
+    if not is_trusted(root):
+        return f"{root} could have been prepared by another user"
+    path = root
+    while not os.path.exists(path):
+        path = os.path.dirname(path)
+    return f"{root} is mounted noexec" if os.statvfs(path).f_flag & os.ST_NOEXEC else ""
+
+
+def why_unusable(root: str) -> str:
+    """Why a toolkit folder under `root` would be of no use to torch. Empty if it would."""
+    if not fits_in_command(root):
+        return f"{root} has a space or a symbol that breaks torch's commands"
+    return why_nothing_can_run(root)
+
+
 def make_section(root: str, section: str) -> str:
     """Creates a section's folder. Raises OSError where the root is unwritable or can't be trusted."""
     home, path = os.path.dirname(root), os.path.join(root, section)

@@ -125,3 +125,11 @@ def test_with_no_torch(machine):
     m.add_system_cuda_13()
     assert m.report("decide.py")["cuda_home"] == "/usr/local/cuda-13.0"
     assert "built and loaded" in m.succeed("cudafix", "doctor", "--build")
+
+
+def test_install_refuses_a_noexec_folder_before_it_downloads(machine):
+    m = machine("2.14.1")
+    (m.home / "noexec").mkdir()
+    m.tmpfs[str(m.home / "noexec")] = f"noexec,mode=700,uid={NOBODY}"
+    output = m.fail("cudafix", "install", "--yes", CUDAFIX_HOME=m.home / "noexec")
+    assert "is mounted noexec" in output and "getting" not in output

@@ -178,3 +178,11 @@ def test_a_whole_cuda_home_stays_and_nothing_is_rebuilt(machine):
     assert m.build("--setup=never")["compiled"]
     again = m.build()
     assert (again["compiled"], again["cuda_home"], cudafix_lines(again)) == (False, home, [])
+
+
+@ci
+def test_a_cc_of_several_words_keeps_its_meaning(machine):
+    m = machine("2.14.1", "cu13-compiler", "ninja")
+    m.env["CC"] = "env gcc -DSITE=7"
+    assert m.builds_once()["answer"] == 13000
+    assert m.succeed("cudafix", "run", "--", "sh", "-c", "echo SITE | $CC -E -P -").endswith("\n7\n")

@@ -135,3 +135,12 @@ def test_hosts_that_differ_in_compiler_keep_their_own_plans(m):
     m.hidden += ["/usr/bin/*g++*", "/usr/bin/c++"]
     for m.hostname in ("compute", "login"):
         assert m.report("decide.py")["problems"] == ["cxx-missing"]
+
+
+@pytest.mark.parametrize("parent", ["2.14.1", "2.9.1"])
+def test_a_child_maps_no_library_of_its_parents(machine, parent):
+    m, other = machine(parent, "cu13-compiler"), machine("2.2.0")
+    script = "import torch; print(open('/proc/self/maps').read())"
+    maps = m.succeed("cudafix", "run", "--", other.python, "-c", script, CONDA_PREFIX=supply("conda-12.8"))
+    assert f"{other.site}/nvidia" in maps
+    assert [line for line in maps.splitlines() if " r-xp " in line and str(m.site) in line] == []

@@ -195,3 +195,8 @@ def test_public_types_are_frozen_and_can_be_pickled():
     assert (str(copy), copy.problems, copy.log) == ("message", [problem], "log")
     with pytest.raises(AttributeError):
         problem.id = "other"
+
+
+def test_in_a_folder_that_was_deleted(world):
+    script = "os.mkdir('gone'); os.chdir('gone'); os.rmdir('../gone'); out = cudafix.setup().ok"
+    assert world.with_compiler().python(script) == (True, "")

@@ -38,6 +38,7 @@ def test_a_named_toolkit_has_no_stand_in():
     dead = Toolkit("cuda_home", "/dead", fault=Fault("nvcc-missing", "/dead does not exist"))
     decision = Decision(facts(dead, toolkit("system", (12, 8))))
     assert (decision.plan.cuda_home, decision.problems) == (None, ["nvcc-missing"])
+    assert "CUDAFIX_CUDA_HOME" in decision.plan.problems[0].fix and "pip" not in decision.plan.problems[0].fix
 
 
 def test_a_whole_home_changes_nothing_that_torch_puts_in_a_command():
@@ -115,10 +116,15 @@ def test_preloads_come_in_dependency_order_and_leave_nccl_alone():
     assert protected == ("libnvJitLink.so.12", "libcusparse.so.12", "libcudnn_ops.so.9", "libcudnn_adv.so.9")
 
 
-@pytest.mark.parametrize(("own_nccl", "mode"), [(False, "prepend"), (True, "append")])
-def test_a_users_nccl_stays_ahead_on_the_load_path(own_nccl, mode):
-    edits = Decision(facts(toolkit("conda", (12, 8)), own_nccl=own_nccl)).plan.edits
-    assert [edit.mode for edit in edits if edit.name == "LD_LIBRARY_PATH"] == [mode]
+@pytest.mark.parametrize(("own_nccl", "ahead"), [(False, "/w/lib:/w/nccl/lib"), (True, "/w/lib")])
+def test_the_load_path_has_no_bare_names_and_leaves_a_users_nccl_ahead(own_nccl, ahead):
+    wheels = runtime("/w", (12, 8))
+    wheels = wheels.replace(libraries={**wheels.libraries, "libnccl.so.2": "/w/nccl/lib/libnccl.so.2"})
+    decision = Decision(facts(toolkit("conda", (12, 8)), wheels={12: wheels}, own_nccl=own_nccl))
+    edits = [(edit.mode, edit.value) for edit in decision.plan.edits if edit.name == "LD_LIBRARY_PATH"]
+    assert edits == [("prepend", ahead), ("append", f"{decision.plan.cuda_home}/lib64/runtime")]
+    names = {name.rpartition("/")[2] for name in decision.sources if "/runtime/" in name}
+    assert names == {"libcudart.so.12", "libnccl.so.2"}
 
 
 @pytest.mark.parametrize(("driver", "winner"), [(None, "13.0"), ((13, 1), "13.0"), ((12, 6), "12.4")])
@@ -154,3 +160,16 @@ def test_any_machine_gets_reasons_and_at_most_one_fitting_toolkit(toolkits, cuda
     assert plan.ok or (plan.problems and all(problem.fix for problem in plan.problems))
     assert chosen or not decision.values
     assert "stubs" not in decision.values.get("LD_LIBRARY_PATH", "") + decision.values.get("LD_RUN_PATH", "")
+
+
+@pytest.mark.parametrize(
+    ("whole", "where", "supplied"),
+    [(True, "system_addons", False), (False, "named_addons", False), (False, "system_addons", True)],
+)
+def test_the_users_own_cudnn_is_not_hidden(whole, where, supplied):
+    wheels = runtime("/w", (12, 8), "cudnn.h")
+    wheels = wheels.replace(libraries={**wheels.libraries, "libcudnn.so.9": "/w/lib/libcudnn.so.9"})
+    decision = Decision(
+        facts(toolkit("conda", (12, 8), whole=whole), wheels={12: wheels}, **{where: ("cudnn",)})
+    )
+    assert ["include/cudnn.h" in decision.sources, "lib64/libcudnn.so" in decision.sources] == [supplied] * 2

@@ -104,6 +104,11 @@ class TestRun:
         done = world.cudafix("run", *flags, "--", "sh", "-c", f"kill -{name} $$")
         assert done.returncode == -getattr(signal, f"SIG{name}")
 
+    def test_a_script_with_no_first_line_and_what_it_leaves_running(self, world, flags):
+        (world.folder / "script").write_text("(sleep 1; echo late) &\n")
+        (world.folder / "script").chmod(0o755)
+        assert world.cudafix("run", *flags, "./script").stdout == "late\n"
+
     def test_a_command_that_cannot_run(self, world, flags):
         assert [world.cudafix("run", *flags, *words).returncode for words in (["nonesuch"], ["/"], [])] == [
             127,
@@ -126,17 +131,8 @@ def test_clean_removes_only_its_own_and_follows_no_link(world):
     (home / "v1/logs").symlink_to(outside)
     (home / "v1/toolkits/cuda-0123456789abcdef").symlink_to(outside)
     toolkit, _ = world.with_compiler().python("out = cudafix.setup().cuda_home", CUDAFIX_HOME=home)
-    spare_roots_off = (
-        "from cudafix import _live; _live.spare_roots = list; from cudafix._cli.main import main"
-    )
-
-    def cache(action):
-        return world.run(
-            sys.executable, "-c", f"{spare_roots_off}; main(['cache', '{action}'])", CUDAFIX_HOME=home
-        )
-
-    assert os.path.basename(toolkit) in cache("list").stdout
-    assert cache("clean").stdout.startswith("Removed")
+    assert os.path.basename(toolkit) in world.cudafix("cache", "list", CUDAFIX_HOME=home).stdout
+    assert world.cudafix("cache", "clean", CUDAFIX_HOME=home).stdout.startswith(f"Cleaned {home}\nRemoved")
     assert {str(path.relative_to(home)) for path in home.rglob("*") if path.is_file()} - {
         "v1/logs/run-0123456789abcdef.log"
     } == {*theirs, ".profile"}

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cudafix
-from cudafix._causes import CAUSES
+from cudafix._causes import CAUSES, generic_problem
 from cudafix._diagnose import logtext
 from cudafix._diagnose.machine import on_this_machine
 from cudafix._diagnose.matcher import explain_chunks
@@ -53,7 +53,11 @@ def test_sifting_the_middle_of_a_huge_log_keeps_the_cause():
 
 
 def test_every_cause_of_a_build_has_a_sign_and_a_sample():
-    tables = [[sign.causes] if isinstance(sign.causes, str) else dict(sign.causes).values() for sign in SIGNS]
+    tables = [
+        [sign.causes] if isinstance(sign.causes, str) else dict(sign.causes).values()
+        for sign in SIGNS
+        if sign.rank
+    ]
     shown = {cause for table in tables for causes in table for cause in causes.split()}
     assert (
         shown
@@ -225,3 +229,25 @@ def test_the_fix_is_a_command_for_this_machine(log, changes, cause, fix):
     machine = facts(toolkit("conda", (12, 8))).replace(**changes)
     (problem,) = on_this_machine(cudafix.explain(log), machine, Decision(machine).plan)
     assert problem.id == cause and fix in problem.fix
+
+
+@pytest.mark.parametrize(
+    ("log", "fix"),
+    [
+        ("a.cpp:1:10: fatal error: cuda_runtime.h: No such file or directory", "with_cuda=True"),
+        ("a.cpp:1:10: fatal error: 'thrust/sort.h' file not found", "with_cuda=True"),
+        ("OSError: ext.so: undefined symbol: cuInit", '["-lcuda"]'),
+        ("OSError: ext.so: undefined symbol: curandCreateGenerator", '["-lcurand"]'),
+        ("ptxas a.ptx, line 9; error : Instruction 'wgmma' not supported on .target 'sm_80'", "newer GPU"),
+    ],
+)
+def test_a_mistake_in_the_build_gets_no_advice_to_install(log, fix):
+    machine = facts(toolkit("conda", (12, 8)))
+    problems = on_this_machine(cudafix.explain(log), machine, Decision(machine).plan)
+    assert fix in problems[0].fix and "install" not in "".join(problem.fix for problem in problems)
+
+
+def test_a_pasted_message_keeps_its_diagnosis():
+    message = str(generic_problem("torch-cuda-version-mismatch", "ld: cannot find -lcudart"))
+    first, second = cudafix.explain(message)
+    assert (first.id, second.evidence) == ("torch-cuda-version-mismatch", "ld: cannot find -lcudart")

@@ -16,7 +16,7 @@ NVCC = toolkit("conda", (12, 4))  # Takes gcc up to 13.
         (host(None, gcc(11)), {}, "/usr/bin/gcc-11"),
         (host(gcc(14), gcc(13), mine=gcc(11)), {"CC": "mine", "CXX": "mine"}, None),
         (host(gcc(14), gcc(13)), {"NVCC_APPEND_FLAGS": "-allow-unsupported-compiler"}, None),
-        (host(gcc(12), gcc(13), **{"ccache gcc": gcc(12)}), {"CC": "ccache gcc"}, "/usr/bin/gcc-12"),
+        (host(gcc(12), gcc(13)), {"CC": ""}, "/usr/bin/gcc-13"),
         (host(gcc(12), new=gcc(15)), {"NVCC_PREPEND_FLAGS": " -ccbin=new"}, "/usr/bin/gcc-12"),
     ],
 )
@@ -24,7 +24,7 @@ def test_host_compiler(compilers, env, cc):
     decision = Decision(facts(NVCC, host=compilers, env=env))
     assert (decision.plan.ok, decision.values.get("CC")) == (True, cc)
     assert decision.values.get("NVCC_PREPEND_FLAGS", "-ccbin None").endswith(f"-ccbin {cc}")
-    assert bool(decision.plan.overrides) == bool(cc and "CC" in env)
+    assert bool(decision.plan.overrides) == bool(cc and env.get("CC"))
 
 
 @pytest.mark.parametrize(
@@ -38,8 +38,8 @@ def test_no_acceptable_compiler(default, cause):
 
 
 def test_only_the_setting_that_fails_is_replaced():
-    env = {"CC": "ccache gcc", "CXX": "ccache g++"}
-    decision = Decision(facts(NVCC, host=host(gcc(12), **dict.fromkeys(env.values(), gcc(12))), env=env))
+    env = {"CC": "new", "CXX": "ccache g++"}
+    decision = Decision(facts(NVCC, host=host(gcc(12), new=gcc(15), **{"ccache g++": gcc(12)}), env=env))
     assert ("CC" in decision.values, "CXX" in decision.values) == (True, False)
     decision = Decision(facts(NVCC, host=host(gcc(14), gcc(13), mine=gcc(13)), env={"CC": "mine"}))
     assert (decision.values.get("CC"), decision.values["CXX"]) == (None, "/usr/bin/g++-13")

@@ -170,3 +170,12 @@ def test_of_many_ranks_one_downloads(world, server):
     ranks = [subprocess.Popen(command, env=world.environment(CUDAFIX_INSTALL="1")) for _ in range(6)]
     assert [rank.wait(120) for rank in ranks] == [0] * 6
     assert sum("nvidia_cuda_nvcc" in path for path in server.requests) == 1
+
+
+def test_a_part_that_lost_a_file_is_fetched_again(world, server):
+    succeeds(world)
+    (target,) = world.store.glob("v1/parts/cccl-*/nvidia/cu42/include/nv/target")
+    target.unlink()
+    assert "[cccl-header-missing]" in world.cudafix("doctor").stdout
+    succeeds(world)
+    assert target.exists()

@@ -6,9 +6,11 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from .._causes import generic_problem
+from .._causes import CAUSES, generic_problem
 from .._model import Facts, dotted
 from .._records import Problem
+
+_LOCKS_SHOWN = 3
 
 
 def unsupported_gpus(facts: Facts, torch_archs: Sequence[str]) -> list[Problem]:
@@ -34,4 +36,7 @@ def unsupported_gpus(facts: Facts, torch_archs: Sequence[str]) -> list[Problem]:
 def stale_lock_problems(locks: Sequence[str]) -> list[Problem]:
     if not locks:
         return []
-    return [generic_problem("stale-lock", "\n".join(locks)).replace(fix=shlex.join(["rm", *locks]))]
+    shown, more = locks[:_LOCKS_SHOWN], len(locks) - _LOCKS_SHOWN
+    evidence = "\n".join([*shown, *[f"and {more} more"] * (more > 0)])
+    fix = f"{shlex.join(['rm', *shown])}\n{CAUSES['stale-lock'][-1]}"
+    return [generic_problem("stale-lock", evidence).replace(fix=fix)]

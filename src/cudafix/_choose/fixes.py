@@ -42,10 +42,26 @@ def problem_for(fault: Fault, facts: Facts, best: Option | None) -> Problem:
 
 def _commands(fault: Fault, facts: Facts, best: Option | None) -> list[str]:
     python = dotted(facts.python.version)
+    if best is None and fault.id in (*_NO_FITTING_NVCC, "cuda-header-missing") and facts.demands_toolkit:
+        return [
+            "correct cuda_home= or CUDAFIX_CUDA_HOME, or leave it out; `cudafix doctor` lists the toolkits"
+        ]
     if fault.id in _NO_FITTING_NVCC and best is None:
         return nvcc_commands(facts)
     if fault.id == "cccl-header-missing" and not (best and best.files.cccl):
         return _toolkit_extra(facts, "cccl")
+    if (
+        best
+        and fault.id.endswith("header-missing")
+        and _named_headers(fault) & {*best.files.headers, *best.files.cccl}
+    ):
+        return ["the toolkit has it, so tell the build to use CUDA: with_cuda=True, or CUDAExtension"]
+    if best and fault.id.endswith("not-linkable") and "undefined" in fault.evidence:
+        library = re.search(
+            r"\b(cublas|curand|cusparse|cusolver|cufft|cudnn|nccl|nvrtc)[A-Z]", fault.evidence
+        )
+        name = library[1] if library else "cuda"
+        return [f'link the library: extra_ldflags=["-l{name}"], or libraries=["{name}"] in setup.py']
     if _wheel_header(fault):
         return _toolkit_extra(facts, HEADER_WHEELS[_wheel_header(fault)][0])
     if fault.id == "cudnn-nccl-header-missing" and facts.cuda and best:
@@ -64,6 +80,10 @@ def _commands(fault: Fault, facts: Facts, best: Option | None) -> list[str]:
     if fault.id == "no-kernel-image" and facts.driver.gpus:
         archs = ";".join(sorted({dotted(capability) for _, capability in facts.driver.gpus}))
         return [f"rebuild after: export TORCH_CUDA_ARCH_LIST={shlex.quote(archs)}"]
+    if fault.id == "unsupported-gpu-arch" and ".target" in fault.evidence:
+        return [
+            "the code needs a newer GPU: put only such architectures, as in 9.0a, in TORCH_CUDA_ARCH_LIST"
+        ]
     if fault.id == "unsupported-gpu-arch" and best and best.nvcc.archs:
         span = f"{dotted(best.nvcc.archs[0])} to {dotted(best.nvcc.archs[-1])}"
         return [f"build only for {span}, which nvcc {dotted(best.release)} knows", *CAUSES[fault.id][1:]]
@@ -115,6 +135,13 @@ def _compiler_commands(fault: Fault, facts: Facts, best: Option | None) -> list[
     if fault.id == "cxx-missing":
         return system_command(facts, "g++", "gcc-c++")
     return system_command(facts, f"g++-{major}", f"gcc-toolset-{major}")
+
+
+def _named_headers(fault: Fault) -> set[str]:
+    """The missing header's name, or its first folder, as in `thrust`."""
+    return set(
+        re.findall(r"error:? [^'\"]*?['\"]?([\w.]+)[\w./]*(?:: No such|' file not|\"$)", fault.evidence)
+    )
 
 
 def _wheel_header(fault: Fault) -> str:

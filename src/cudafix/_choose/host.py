@@ -45,8 +45,6 @@ def choose_host(facts: Facts, limits: Limits, own_gcc: str | None = None) -> Hos
     cc, cxx = commands_in_use(facts.env, own_gcc if own_gcc and own_gcc in facts.host.named else "gcc")
     behind_nvcc, for_cpp = facts.host.named.get(cc), facts.host.named.get(cxx)
     cc_refusal = _refusal(facts, limits, cc, behind_nvcc) if limits.nvcc else None
-    if limits.nvcc and " " in cc:
-        cc_refusal = Fault("cxx-missing", f"nvcc can't run {cc!r}: it takes one word as a compiler")
     blocking = cc_refusal or _refusal(facts, Limits(), cxx, for_cpp)
     cc_fault = cc_refusal or _pybind_fault(facts, limits, behind_nvcc)
     # setup.py builds hold the .cpp compiler to nvcc's limit too. JIT builds don't.
@@ -62,9 +60,8 @@ def choose_host(facts: Facts, limits: Limits, own_gcc: str | None = None) -> Hos
         return HostChoice(behind_nvcc, fault=blocking or cc_fault or cxx_fault, usable=not blocking)
     wanted = behind_nvcc.major if behind_nvcc else None
     best = max(options, key=lambda each: (each.major == wanted, not each.own_sysroot, each.major))
-    cc_fault = cc_fault or (
-        None if behind_nvcc else cxx_fault
-    )  # setuptools links with CC, even with no nvcc.
+    if behind_nvcc is None:  # setuptools links with CC, even with no nvcc.
+        cc_fault = cc_fault or cxx_fault
     faults = (("CC", best.cc, cc_fault), ("CXX", best.cxx, cxx_fault))
     compiler = best if cc_fault else behind_nvcc
     switches = tuple((name, path, fault.evidence) for name, path, fault in faults if fault)
@@ -73,7 +70,7 @@ def choose_host(facts: Facts, limits: Limits, own_gcc: str | None = None) -> Hos
 
 def _refusal(facts: Facts, limits: Limits, command: str, compiler: Compiler | None) -> Fault | None:
     if compiler is None:
-        return Fault("cxx-missing", f"{command} is missing, or can't compile C++")
+        return Fault("cxx-missing", f"{command or 'an empty CC or CXX'} is missing, or can't compile C++")
     is_gcc = compiler.family == "gcc"
     found = f"{command} is {compiler.family} {compiler.major}"
     highest = limits.max_gcc if is_gcc else limits.max_clang

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from .. import _store
 from .._model import NOTHING, Entry, Files, Folder, dotted
@@ -61,9 +61,9 @@ def supplement(root: str, option: Option, loaded_by_torch: Files) -> Folder:
     return folder(root, "supplement", {**_headers_and_libraries(gaps), **_stubs(option)}, files.identity)
 
 
-def launcher(root: str, name: str, program: str, tools: Mapping[str, str] = NOTHING) -> Folder:
-    """A folder that puts one program on PATH, with the tools that it looks for there and nothing else."""
-    script = f'#!/bin/sh\nexec {shlex.quote(program)} "$@"\n'
+def launcher(root: str, name: str, words: Sequence[str], tools: Mapping[str, str] = NOTHING) -> Folder:
+    """A folder whose bin/ has one command, with the tools that it looks for on PATH and nothing else."""
+    script = f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n'
     links = {place: Entry("link", path) for place, path in tools.items() if place.startswith("bin/")}
     return folder(root, name, {**links, f"bin/{name}": Entry("script", script)})
 
@@ -86,6 +86,9 @@ def _headers_and_libraries(files: Files) -> dict[str, Entry]:
         if "/cccl/" in path:
             entries[f"include/cccl/{name}"] = Entry("link", path)
     entries.update({f"lib64/{name}": Entry("link", path) for name, path in files.libraries.items()})
+    # For the load path. A bare libX.so there would be loaded by a child with another CUDA major.
+    versioned = {name: path for name, path in files.libraries.items() if ".so." in name}
+    entries.update({f"lib64/runtime/{name}": Entry("link", path) for name, path in versioned.items()})
     if files.libraries:
         entries["lib"] = Entry("link", "lib64")
     return entries
@@ -96,5 +99,5 @@ def _stubs(option: Option) -> dict[str, Entry]:
     stubs = {f"lib64/stubs/{name}": Entry("link", path) for name, path in files.stubs.items()}
     headers = tuple(files.headers[name] for name in _DRIVER_HEADERS if name in files.headers)
     if compiler and headers:
-        stubs.setdefault("lib64/stubs/libcuda.so", Entry("stub", compiler.cc, headers))
+        stubs.setdefault("lib64/stubs/libcuda.so", Entry("stub", shlex.join(compiler.words), headers))
     return stubs

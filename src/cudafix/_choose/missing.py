@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from .._model import ARGUMENT, Facts, dotted
+from .._model import Facts, dotted
 from .._records import Record
 from .host import Limits, choose_host, highest_gcc, limits_of
 from .mix import cccl_too_new, sources_beside
@@ -54,7 +54,6 @@ def needs(facts: Facts, best: Option | None, headers: Sequence[str] = ()) -> lis
     """In an order in which no compiler comes into use before its headers. `headers` are asked for by name."""
     found: list[Need] = []
     release = facts.cuda or (None if facts.torch else facts.driver.cuda or _WITHOUT_TORCH_OR_DRIVER)
-    demanded = any(toolkit.origin == ARGUMENT for toolkit in facts.toolkits)
     limits, has_host_fault = Limits(), _has_host_fault(facts, Limits())
     if best:
         limits = limits_of(best.release, best.files.crt)
@@ -63,7 +62,7 @@ def needs(facts: Facts, best: Option | None, headers: Sequence[str] = ()) -> lis
         found += _headers(facts, runtime, {*best.files.headers}, headers)
         if not best.files.cccl or cccl_too_new(runtime, best.files.cccl_release):
             found.append(_cccl(runtime))
-    elif release and release[0] >= FIRST_OBTAINABLE_MAJOR and not demanded:
+    elif release and release[0] >= FIRST_OBTAINABLE_MAJOR and not facts.demands_toolkit:
         sources = sources_beside(facts, release)
         release = sources[0].runtime or release  # nvcc has to agree with the headers that are there.
         present = {name for source in sources for name in source.headers}

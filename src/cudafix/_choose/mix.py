@@ -51,6 +51,10 @@ def mix(facts: Facts, own: Files, release: Version, in_place: bool = False) -> F
     from_nvcc = {name: path for name, path in from_nvcc.items() if name in _GOES_WITH_NVCC}
     headers_by_name = _merge(source.headers for source in (runtime, *sources))
     libraries = _libraries(facts.torch.bundled if facts.torch else {}, sources)
+    # What already builds against the user's own cuDNN or NCCL must go on doing so.
+    theirs = (*facts.named_addons, *(facts.system_addons if in_place else ()))
+    headers_by_name = {name: path for name, path in headers_by_name.items() if not name.startswith(theirs)}
+    libraries = {n: p for n, p in libraries.items() if not (n[3:].startswith(theirs) and n.endswith(".so"))}
     return Files(
         headers={name: from_nvcc.get(name, path) for name, path in headers_by_name.items()},
         cccl=cccl.cccl,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from .. import _store
-from .._model import ARGUMENT, Facts, Fault, Files, Folder, Home, dotted
+from .._model import ARGUMENT, FETCHED, Facts, Fault, Files, Folder, Home, dotted
 from .._records import Edit, Plan
 from . import layout
 from .archs import arch_list, driver_too_old
@@ -72,7 +72,7 @@ def choose(facts: Facts, root: str) -> tuple[Plan, list[Folder]]:
         host, flaws = choose_host(facts, Limits()), []
         blockers = [*_why_no_toolkit(facts, ranking), *filter(None, [host.fault])]
     if torch or best:
-        _use_compiler(draft, host)
+        _use_compiler(draft, host, has_nvcc=best is not None)
     if torch:
         blockers += _prepare_for_torch(draft, host)
     stub = facts.driver.stub and Fault("stub-libcuda-loaded", f"libcuda.so.1 is {facts.driver.stub}")
@@ -100,13 +100,17 @@ def _why_no_toolkit(facts: Facts, ranking: Ranking) -> list[Fault]:
                 "torch-not-cuda-build", f"torch {torch.version} is a {'ROCm' if torch.rocm else 'CPU'} build"
             )
         ]
-    lines = [f.evidence if t.path in f.evidence else f"{t.path}: {f.evidence}" for t, f in ranking.rejected]
+    # A download for another environment's torch is no fault of this one.
+    rejected = [
+        (t, f) for t, f in ranking.rejected if (t.origin, f.id) != (FETCHED, "torch-cuda-version-mismatch")
+    ]
+    lines = [f.evidence if t.path in f.evidence else f"{t.path}: {f.evidence}" for t, f in rejected]
     if not lines:
         wanted = f" for torch's CUDA {dotted(facts.cuda)}" if facts.cuda else ""
         lines = [f"no nvcc{wanted} in pip's wheels, conda, PATH or the system's folders"]
     # The nearest miss names the problem: a broken toolkit of the right major, then a wrong one, then none.
     distance = {"torch-cuda-version-mismatch": 1, "nvcc-missing": 2}
-    cause = min((f.id for _, f in ranking.rejected), key=lambda c: distance.get(c, 0), default="nvcc-missing")
+    cause = min((f.id for _, f in rejected), key=lambda c: distance.get(c, 0), default="nvcc-missing")
     return [Fault(cause, "\n".join(lines[:4]))]
 
 
@@ -120,7 +124,7 @@ def _use_toolkit(draft: _Draft, ranking: Ranking, best: Option) -> str:
         bin_owner = (
             home
             if best.home.only_cuda_in_bin
-            else draft.add(layout.launcher(draft.root, "nvcc", f"{home}/bin/nvcc", best.nvcc.tools))
+            else draft.add(layout.launcher(draft.root, "nvcc", [f"{home}/bin/nvcc"], best.nvcc.tools))
         )
     else:
         home = extra = bin_owner = draft.add(layout.whole_toolkit(draft.root, best))
@@ -182,14 +186,23 @@ def _use_libraries(draft: _Draft, folder: str, wheels: Files, files: Files, in_p
         [os.path.dirname(files.libraries["libcudart.so"])] if in_place and in_place.path != "/usr" else []
     )
     draft.extend("LIBRARY_PATH", "append", *own_lib, lib, f"{lib}/stubs")
-    # The wheels' own folders come first, so what is built keeps loading after `cudafix cache clean`.
-    wheel_folders = [os.path.dirname(path) for path in wheels.libraries.values()]
-    draft.extend("LD_RUN_PATH", "append", *(f for f in wheel_folders if ":" not in f), *own_lib, lib)
-    draft.extend("LD_LIBRARY_PATH", "append" if draft.facts.own_nccl else "prepend", lib)
+    # The wheels' own folders come first: what is built keeps loading after `cudafix cache clean`, and
+    # each library finds the plug-ins beside it.
+    wheel_folders = [f for f in map(os.path.dirname, wheels.libraries.values()) if ":" not in f]
+    draft.extend("LD_RUN_PATH", "append", *wheel_folders, *own_lib, lib)
+    ahead = [f for f in wheel_folders if not (draft.facts.own_nccl and f.endswith("/nccl/lib"))]
+    if ahead:
+        draft.extend("LD_LIBRARY_PATH", "prepend", *ahead)
+    draft.extend("LD_LIBRARY_PATH", "append", f"{lib}/runtime")
 
 
-def _use_compiler(draft: _Draft, host: HostChoice) -> None:
+def _use_compiler(draft: _Draft, host: HostChoice, has_nvcc: bool) -> None:
     env = draft.facts.env
+    if has_nvcc and host.compiler and host.compiler.cc == env.get("CC") and " " in env["CC"]:
+        # `ccache gcc` and `gcc --sysroot=...` keep their meaning, in a script.
+        name = host.compiler.family
+        script = f"{draft.add(layout.launcher(draft.root, name, host.compiler.words))}/bin/{name}"
+        draft.set("CC", script, "nvcc takes one word as a compiler, so this script runs it")
     for variable, path, why in host.switches:
         prefix = os.path.dirname(os.path.dirname(path))
         command = draft.plain_path(prefix) + path[len(prefix) :]
@@ -220,7 +233,7 @@ def _prepare_for_torch(draft: _Draft, host: HostChoice) -> list[Fault]:
         faults.append(Fault("ninja-unavailable", "no working ninja on PATH or in this environment"))
     elif not facts.ninja.on_path:
         draft.extend(
-            "PATH", "prepend", draft.add(layout.launcher(draft.root, "ninja", facts.ninja.path)) + "/bin"
+            "PATH", "prepend", draft.add(layout.launcher(draft.root, "ninja", [facts.ninja.path])) + "/bin"
         )
     if not _store.fits_in_command(torch.path):
         plain = draft.plain_path(os.path.dirname(torch.path)) + "/torch"

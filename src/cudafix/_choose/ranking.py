@@ -54,8 +54,7 @@ class Ranking(Record):
 
 def rank(facts: Facts) -> Ranking:
     verdicts = [(toolkit, _weigh(facts, toolkit)) for toolkit in facts.toolkits]
-    demanded = any(toolkit.origin == ARGUMENT for toolkit in facts.toolkits)
-    eligible = [(t, verdict) for t, verdict in verdicts if t.origin == ARGUMENT or not demanded]
+    eligible = [(t, verdict) for t, verdict in verdicts if t.origin == ARGUMENT or not facts.demands_toolkit]
     options = [verdict for _, verdict in eligible if isinstance(verdict, Option)]
     best = min(options, key=lambda option: [score for score, _ in _scores(facts, option)], default=None)
     candidates = [

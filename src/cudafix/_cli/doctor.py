@@ -45,7 +45,7 @@ def _examine() -> tuple[Facts, Result]:
     result, torch = _variables.result_of(plan, os.environ, named), facts.torch
     problems = checkup.unsupported_gpus(facts, compiled_archs(torch) if torch and facts.driver.gpus else [])
     if torch is None or torch.uses_baton:  # Newer torch leaves a harmless file of the same name.
-        problems += checkup.stale_lock_problems(builds.stale_locks())
+        problems += checkup.stale_lock_problems(builds.stale_locks(facts.cuda))
     return facts, result.replace(problems=result.problems + problems)
 
 

@@ -21,7 +21,12 @@ def main(args: argparse.Namespace) -> int:
         print(json.dumps(changes, indent=2))
     else:
         print(
-            *(statement(args.shell, name, value) + ";\n" for name, value in changes.items()), sep="", end=""
+            *(
+                statement(args.shell.replace("tcsh", "csh"), name, value) + ";\n"
+                for name, value in changes.items()
+            ),
+            sep="",
+            end="",
         )
     return 0 if result.ok or any(problem.id == "cudafix-off" for problem in result.problems) else 1
 

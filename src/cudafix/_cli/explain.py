@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
-import sys
+import os
 
 from .._diagnose.logtext import NotALog, decoded
 from .._diagnose.matcher import explain_chunks
@@ -13,10 +13,10 @@ from .._voice import say
 
 def main(args: argparse.Namespace) -> int:
     from_stdin = args.file == "-"
-    if from_stdin and sys.stdin.isatty():
+    if from_stdin and os.isatty(0):
         say("paste the log, then press Ctrl-D")
     try:
-        with sys.stdin.buffer if from_stdin else open(args.file, "rb") as file:
+        with open(0 if from_stdin else args.file, "rb") as file:
             problems = explain_chunks(decoded(file))
     except (NotALog, OSError) as error:
         reason = error.strerror if isinstance(error, OSError) else error

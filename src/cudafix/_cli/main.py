@@ -37,7 +37,9 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("words", nargs=argparse.REMAINDER, metavar="-- CMD...")
 
     env = command("env", 'print the changes, for eval "$(cudafix env)"', json=True)
-    env.add_argument("--shell", choices=("bash", "zsh", "fish", "csh"), default="bash", help="default: bash")
+    env.add_argument(
+        "--shell", choices=("bash", "zsh", "fish", "csh", "tcsh"), default="bash", help="default: bash"
+    )
 
     install = command("install", "download the missing parts into cudafix's own folder")
     install.add_argument("-y", "--yes", action="store_true", help="don't ask")
@@ -64,7 +66,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="surrogateescape" if args.command == "env" else "backslashreplace")
     try:
         status = int(importlib.import_module(f"{__package__}.{args.command}").main(args))
-        sys.stdout.flush()
+        print(end="", flush=True)
         return status
     except SetupError as error:
         say(str(error))

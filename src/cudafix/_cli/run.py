@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -28,6 +29,8 @@ def main(args: argparse.Namespace) -> int:
         # Python sets this for itself under the C locale.
         if value_at_start("LC_CTYPE") is None and read("/proc/self/environ"):
             os.environ.pop("LC_CTYPE", None)
+        if _has_no_interpreter_line(words[0]):  # Shells and `env` hand such a script to sh.
+            words = ["/bin/sh", shutil.which(words[0]) or words[0], *words[1:]]
         if args.explain:
             from .watch import run_and_explain
 
@@ -38,3 +41,12 @@ def main(args: argparse.Namespace) -> int:
     except (OSError, ValueError) as error:
         say(f"can't run {words[0]!r}: {getattr(error, 'strerror', error)}")
         return 127 if isinstance(error, (FileNotFoundError, ValueError)) else 126
+
+
+def _has_no_interpreter_line(program: str) -> bool:
+    try:
+        with open(shutil.which(program) or "", "rb") as file:
+            start = file.read(80)
+    except OSError:
+        return False
+    return not start.startswith(b"#!") and b"\0" not in start

@@ -20,6 +20,7 @@ from .._diagnose.matcher import explain_chunks
 from .._failure import explanation, for_this_machine
 from .._voice import say
 
+_READS_TO_DRAIN = 64
 _FORWARDED = (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
 _FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
 
@@ -34,7 +35,7 @@ def run_and_explain(words: list[str]) -> int:
             except NotALog:
                 problems = []
             problems = for_this_machine(
-                problems or [unknown_cause(f"no error message; the status was {status}")]
+                problems or [unknown_cause(f"it printed no error, and its status was {status}")]
             )
             say(f"{words[0]} failed\n\n{explanation(problems)}")
     if status < 0:  # End the way the command did.
@@ -68,15 +69,25 @@ def _run(words: list[str], log: IO[bytes]) -> int:
         signal.signal(number, forward)
     signal.signal(signal.SIGWINCH, resize)
 
-    reads_after_exit = 64  # Enough to drain a pipe. A daemon that it started may never close one.
-    while targets and reads_after_exit:
-        has_ended = process.poll() is not None
-        reads_after_exit -= has_ended
-        for reading in select.select(list(targets), [], [], 0 if has_ended else 0.2)[0]:
-            if not _relay(reading, targets[reading], log):
-                os.close(reading)
-                del targets[reading]
+    while targets and process.poll() is None:
+        _relay_ready(targets, log, 0.2)
+    for _ in range(_READS_TO_DRAIN):
+        _relay_ready(targets, log, 0)
+    if targets and os.fork() == 0:  # What it left running would die of SIGPIPE with nobody reading.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        with open(os.devnull, "wb") as nowhere:
+            while targets:
+                _relay_ready(targets, nowhere, None)
+        os._exit(0)
     return process.wait()
+
+
+def _relay_ready(targets: dict[int, int], log: IO[bytes], timeout: float | None) -> None:
+    for reading in select.select(list(targets), [], [], timeout)[0]:
+        if not _relay(reading, targets[reading], log):
+            os.close(reading)
+            del targets[reading]
 
 
 def _relay(reading: int, target: int, log: IO[bytes]) -> bool:

@@ -18,7 +18,7 @@ _SYMPTOMS_OF_NO_TOOLKIT = (
     *("cuda-header-missing", "cccl-header-missing", "cudnn-nccl-header-missing"),
     *("cuda-lib-not-linkable", "libcuda-not-linkable"),
 )
-_ALREADY_SET_UP = "run `cudafix doctor`, and check whether the project sets its own CUDA paths"
+_ALREADY_SET_UP = "run `cudafix doctor`, and check whether the project or PYTORCH_NVCC names another toolkit"
 
 
 def on_this_machine(problems: list[Problem], facts: Facts, plan: Plan) -> list[Problem]:
@@ -29,7 +29,9 @@ def on_this_machine(problems: list[Problem], facts: Facts, plan: Plan) -> list[P
     for problem in problems:
         if best is None and problem.id in _SYMPTOMS_OF_NO_TOOLKIT:
             found = plan.problems[0]
-        elif best and problem.id in ("nvcc-missing", "torch-not-cuda-build") and len(problems) > 1:
+        elif (best and problem.id in ("nvcc-missing", "torch-not-cuda-build") and len(problems) > 1) or (
+            problem.id == "driver-too-old" and not facts.driver.cuda and problem is not problems[0]
+        ):
             continue
         elif problem.id in known:
             found = known[problem.id]

@@ -29,7 +29,9 @@ _CHECKED_IN_SOURCE = (
     "cxx-standard",
     "unsupported",
 )
-_PREFIX = re.compile(r"^(\s*(\[(rank|default)\d+\]:|#\d+ \d+\.\d+ |\d{4}-\d\d-\d\dT[\d:.]+Z ))*\s*")
+_PREFIX = re.compile(
+    r"^(\s*(\[(rank|default)\d+\]:|#\d+ \d+\.\d+ |\d{4}-\d\d-\d\dT[\d:.]+Z |Evidence  |Cause  ))*\s*"
+)
 _LONG_PATH = re.compile(r"(?<![\w.:])/(?:[^\s/'\":]+/){3,}(?=[^\s/]+/[^\s/]+(:\d|\(\d))")
 
 
@@ -130,7 +132,7 @@ def _causes_shown(sign: Sign, line: str) -> str:
 
 
 def _rank(sign: Sign, causes: str) -> int:
-    return max(sign.rank, FIRST_ERROR) if causes.startswith("source-error") else sign.rank
+    return max(sign.rank, FIRST_ERROR) if causes.startswith("source-error") and sign.rank else sign.rank
 
 
 def _shortened(line: str) -> str:

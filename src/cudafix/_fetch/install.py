@@ -10,12 +10,14 @@ from .._causes import generic_problem
 from .._choose.missing import Need, needs
 from .._choose.ranking import rank
 from .._model import Facts
+from .._probe.parts import rattler_folder
 from .._records import Problem
 from .._voice import say, speaks_for_node
 from .settings import FetchError, read_settings
 
 _WAIT_SECONDS = 3600
-_RATTLER_NOTE = "To read conda-forge it also gets py-rattler from PyPI (about 25 MB, BSD-3-Clause)."
+_MOVE = "CUDAFIX_HOME can name another folder"
+_RATTLER = Need("rattler", "py-rattler, to read conda-forge", "PyPI", 25, "BSD-3-Clause", ())
 
 
 def missing(facts: Facts, headers: Sequence[str] = ()) -> list[Need]:
@@ -23,15 +25,19 @@ def missing(facts: Facts, headers: Sequence[str] = ()) -> list[Need]:
 
 
 def describe(wanted: list[Need]) -> str:
+    if any(need.source == "conda-forge" for need in wanted) and not rattler_folder():
+        wanted = [*wanted, _RATTLER]
     width = max(len(need.what) for need in wanted)
     rows = [f"  {n.what:{width}}  {n.source:11}  about {n.megabytes:3} MB  {n.licence}" for n in wanted]
-    total = f"About {sum(need.megabytes for need in wanted)} MB, into {os.path.dirname(_live.main_root())}."
-    return "\n".join([*rows, total] + [_RATTLER_NOTE] * any(need.source == "conda-forge" for need in wanted))
+    megabytes, home = sum(need.megabytes for need in wanted), os.path.dirname(_live.main_root())
+    return "\n".join([*rows, f"About {megabytes} MB to download, and four times that unpacked in {home}."])
 
 
 def install(look: Callable[[], Facts], headers: Sequence[str] = (), conda_mirror: str | None = None) -> None:
     """`look` probes the machine anew. Raises FetchError, and leaves only whole parts."""
     root = _live.main_root()
+    if reason := _store.why_nothing_can_run(root):
+        raise FetchError(f"{reason}; {_MOVE}")
     try:
         folder = _store.make_section(root, "parts")
         name = _store.entry_name("install", root)
@@ -41,7 +47,9 @@ def install(look: Callable[[], Facts], headers: Sequence[str] = (), conda_mirror
                 _upkeep.remove(path)
             _fetch_missing(look, headers, conda_mirror, folder)
     except OSError as error:
-        raise FetchError(f"can't write to {os.path.dirname(root)}: {error.strerror or error}") from None
+        raise FetchError(
+            f"can't write to {os.path.dirname(root)}: {error.strerror or error}; {_MOVE}"
+        ) from None
 
 
 def _say_waiting() -> None:

@@ -8,7 +8,6 @@ import glob
 import os
 import re
 import shutil
-import sys
 import tempfile
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -19,7 +18,7 @@ from .. import _store
 from .._choose.missing import Need
 from .._model import Facts
 from .._probe.libstdcxx import newest_gcc_that_loads
-from .._probe.parts import part_name
+from .._probe.parts import MANIFEST, RATTLER_KIND, count_files, part_name, rattler_folder
 from . import conda, pypi
 from .settings import Settings
 from .web import Download, NotFound, Web
@@ -70,12 +69,8 @@ class Fetcher:
         raise AssertionError("there is always a major to try")
 
     def _rattler(self) -> str:
-        kind = f"rattler{sys.implementation.cache_tag}{sys.abiflags}".replace("-", "")
-        present = glob.glob(f"{glob.escape(self._folder)}/{kind}-0.0-{os.uname().machine}-*")
-        return (
-            present[0]
-            if present
-            else self._add_wheels(kind, (0, 0), [self._index.best(Requirement(_RATTLER))])
+        return rattler_folder() or self._add_wheels(
+            RATTLER_KIND, (0, 0), [self._index.best(Requirement(_RATTLER))]
         )
 
     def _add_wheels(self, kind: str, release: Version, wheels: list[Download]) -> str:
@@ -104,8 +99,9 @@ class Fetcher:
         final = os.path.join(self._folder, part_name(kind, release, [item.name for item in items]))
         staged = os.path.join(tempfile.mkdtemp(dir=self._scratch), "part")
         fill(staged)
-        with open(os.path.join(staged, "cudafix-packages.txt"), "w") as listing:
-            listing.writelines(f"{item.name}\n" for item in items)
+        lines = [f"{count_files(staged)} files", *(item.name for item in items)]
+        with open(os.path.join(staged, MANIFEST), "w") as manifest:
+            manifest.writelines(f"{line}\n" for line in lines)
         # It was found missing, so a folder of this name is a damaged copy.
         with contextlib.suppress(FileNotFoundError):
             os.rename(final, _store.partial_path(staged))

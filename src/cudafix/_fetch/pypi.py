@@ -52,9 +52,15 @@ class Index:
         wheels = self._wheels(canonicalize_name(requirement.name))
         fitting = [item for version, item in wheels if requirement.specifier.contains(version, False)]
         if not fitting:
-            places = ", ".join((*self._web.settings.indexes, *self._web.settings.find_links)) or "no index"
+            settings = self._web.settings
+            places = (
+                ", ".join((*settings.indexes, *settings.find_links)) or "any index, as pip is set to no-index"
+            )
+            why = (
+                "it has none at that version" if wheels else "none that runs on this machine is listed there"
+            )
             wanted = f"{requirement.name}{requirement.specifier}"
-            raise NotFound(f"no wheel of {wanted} for this machine in {without_secrets(places)}")
+            raise NotFound(f"no wheel of {wanted} in {without_secrets(places)}: {why}")
         return fitting[0]
 
     def toolkit_wheels(

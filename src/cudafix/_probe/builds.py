@@ -7,10 +7,15 @@ import fcntl
 import glob
 import os
 import signal
+import sys
 import time
+from typing import TYPE_CHECKING
 
 from .. import _live
 from .._live import read
+
+if TYPE_CHECKING:
+    from .._model import Version
 
 LOCK_NAME = "lock"
 HEARTBEAT_SECONDS = 10
@@ -62,10 +67,12 @@ def is_stale(lock: str) -> bool:
     return bool(mark) and time.time() - status.st_mtime > _SILENCE_SECONDS
 
 
-def stale_locks() -> list[str]:
-    root = os.environ.get("TORCH_EXTENSIONS_DIR") or os.path.join(_live.cache_folder(), "torch_extensions")
-    locks = (p for depth in ("*", "*/*") for p in glob.glob(f"{glob.escape(root)}/{depth}/{LOCK_NAME}"))
-    return sorted(filter(is_stale, locks))
+def stale_locks(cuda: Version | None) -> list[str]:
+    """Those in the folders that this Python and a torch of this CUDA build in."""
+    build = f"py{sys.version_info[0]}{sys.version_info[1]}*_" + (f"cu{cuda[0]}{cuda[1]}" if cuda else "*")
+    default = f"{glob.escape(_live.cache_folder())}/torch_extensions/{build}"
+    root = glob.escape(os.environ.get("TORCH_EXTENSIONS_DIR", "")) or default
+    return sorted(filter(is_stale, glob.glob(f"{root}/*/{LOCK_NAME}")))
 
 
 def _may_be_open(path: str, status: os.stat_result) -> bool:

@@ -41,7 +41,7 @@ def find_host(
         if each
     }
     outputs = {each: run.result()[1] for each, run in runs.items() if run.result()[0] == 0}
-    named = {command: parse_probe(command, outputs.get(each, "")) for command, each in words.items()}
+    named = {command: parse_probe(command, each, outputs.get(each, "")) for command, each in words.items()}
     installed = ((cc, named[cxx]) for cc, cxx in pairs)
     return Host(named, tuple(compiler.replace(cc=cc) for cc, compiler in installed if compiler))
 
@@ -61,7 +61,7 @@ def _words(disk: Disk, command: str, search_path: Sequence[str]) -> tuple[str, .
     return (real if re.search(r"g(cc|\+\+)(-\d+)?$", real) else found[0], *words[1:])
 
 
-def parse_probe(command: str, output: str) -> Compiler | None:
+def parse_probe(command: str, words: tuple[str, ...], output: str) -> Compiler | None:
     found = re.search(r"cudafix_probe\s+(\d+)\s+(\w+)", re.sub(r"(?m)^#.*$", "", output[-2000:]))
     if not found:
         return None
@@ -72,6 +72,7 @@ def parse_probe(command: str, output: str) -> Compiler | None:
         family="clang" if is_clang else "gcc",
         major=int(found[2] if is_clang else found[1]),
         strict_math=tuple(name for name in CLASHING_MATH if f" {name} (" in output),
+        words=words,
         own_sysroot="/sysroot/usr/include/" in output,
     )
 

@@ -55,6 +55,10 @@ def probe(env: Mapping[str, str], named: str | None, sites: Sequence[str], disk:
     unique: dict[str, Toolkit] = {}
     for toolkit in (each.result() for each in inspected):  # Some wrappers show only when they run.
         unique.setdefault(toolkit.nvcc.path if toolkit.nvcc else toolkit.path, toolkit)
+    named_includes = [
+        folder for name in ("CPATH", "CPLUS_INCLUDE_PATH") for folder in env.get(name, "").split(":")
+    ]
+    named_includes += [f"{env[name]}/include" for name in ("CUDNN_HOME", "CUDNN_PATH") if env.get(name)]
     venv_settings = disk.text(f"{sys.prefix}/pyvenv.cfg")
     return Facts(
         env={name: env[name] for name in _live.INPUT_VARIABLES if name in env},
@@ -70,6 +74,10 @@ def probe(env: Mapping[str, str], named: str | None, sites: Sequence[str], disk:
         installer="uv" if re.search(r"(?m)^uv = ", venv_settings) else "pip",
         conda=disk.exists(f"{sys.prefix}/conda-meta"),
         system_installer=next((n for n in ("apt", "dnf") if disk.exists(f"/usr/bin/{n}")), None),
+        named_addons=_addons_in(disk, named_includes),
+        system_addons=_addons_in(
+            disk, ["/usr/local/include", "/usr/include", f"/usr/include/{os.uname().machine}-linux-gnu"]
+        ),
         own_nccl=any(
             disk.exists(f"{d}/libnccl.so.2") for d in env.get("LD_LIBRARY_PATH", "").split(":") if d
         ),
@@ -85,3 +93,11 @@ def _search_path(disk: Disk, env: Mapping[str, str]) -> list[str]:
         if os.path.isabs(entry) and not (is_wsl and re.match(r"/mnt/[a-z]/", entry)) and disk.watch(entry):
             unique.setdefault(os.path.realpath(entry), entry)
     return list(unique.values())
+
+
+def _addons_in(disk: Disk, folders: list[str]) -> tuple[str, ...]:
+    """Libraries that are installed apart from the toolkit. NVIDIA's wheels don't count."""
+    own = [
+        folder for folder in folders if folder and not re.search(r"/nvidia/\w+/include|/v1/toolkits/", folder)
+    ]
+    return tuple(name for name in ("cudnn", "nccl") if any(disk.exists(f"{f}/{name}.h") for f in own))

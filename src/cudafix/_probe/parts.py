@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from typing import TYPE_CHECKING
 
 from .. import _live, _store
@@ -17,10 +18,12 @@ if TYPE_CHECKING:
     from .._model import Version
 
 HEADER_KINDS = ("cccl", "headers")
+RATTLER_KIND = f"rattler{sys.implementation.cache_tag}{sys.abiflags}".replace("-", "")
+MANIFEST = "cudafix-part.txt"  # "N files", not counting itself, then the packages that they came from.
 
 
 class Part(Record):
-    kind: str  # nvcc, cccl, headers, gcc, python or ninja
+    kind: str  # nvcc, cccl, headers, gcc, python, ninja or RATTLER_KIND
     release: Version
     path: str
 
@@ -30,11 +33,26 @@ def part_name(kind: str, release: Version, files: list[str]) -> str:
 
 
 def find_parts(disk: Disk) -> list[Part]:
+    """The whole ones. Clusters purge files that have gone unread, one by one."""
     root = _live.main_root()
     folder = f"{root}/parts"
-    name = re.compile(rf"([a-z]+)-(\d+)\.(\d+)-{os.uname().machine}-[0-9a-f]{{16}}")
+    name = re.compile(rf"([a-z0-9]+)-(\d+)\.(\d+)-{os.uname().machine}-[0-9a-f]{{16}}")
     found = filter(None, map(name.fullmatch, disk.names(folder) if _live.is_trusted(root) else ()))
-    return [Part(m[1], (int(m[2]), int(m[3])), f"{folder}/{m[0]}") for m in found]
+    parts = [Part(m[1], (int(m[2]), int(m[3])), f"{folder}/{m[0]}") for m in found]
+    return [part for part in parts if _is_whole(part.path)]
+
+
+def rattler_folder() -> str | None:
+    return next((part.path for part in find_parts(Disk()) if part.kind == RATTLER_KIND), None)
+
+
+def count_files(folder: str) -> int:
+    return sum(len(names) for _, _, names in os.walk(folder))
+
+
+def _is_whole(folder: str) -> bool:
+    expected = _live.read(f"{folder}/{MANIFEST}").partition(" files")[0]
+    return expected.isdigit() and count_files(folder) > int(expected)
 
 
 def read_header_part(disk: Disk, part: Part) -> Files:

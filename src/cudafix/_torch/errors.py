@@ -39,7 +39,9 @@ def annotate(error: Exception, output: str = "") -> None:
         error.__class__ = CalledProcessError
         vars(error).update(explanation=text)
     elif isinstance(error, OSError) and error.errno is not None:
-        error.strerror = f"{error.strerror}{text}\n  File"
+        # Python ends such a message with the file's name.
+        named = f": {error.filename!r}{text}\n  Path" if error.filename else text
+        error.strerror = f"{error.strerror}{named}"
     else:
         error.args = (message,)
         if isinstance(error, ImportError):

@@ -14,7 +14,11 @@ SIGNS = [
         rank=ROOT,
     ),
     *each(
-        "disk-full", "internal error: writing file", ("disk full", r"disk full\b"), "file size limit exceeded"
+        "disk-full",
+        "internal error: writing file",
+        ("disk full", r"disk full\b"),
+        "file size limit exceeded",
+        ("could not open output file", "tmpxft"),
     ),
     *each(
         "compiler-oom",

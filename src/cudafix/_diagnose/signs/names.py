@@ -132,7 +132,7 @@ SYMBOLS = (
     (r"__cxa_call_terminate|_z(n|nk|t[vit]n?)?st.*|std::.*", "libstdcxx-too-old"),
     (
         r"_z(n|nk|t[vis]n)(2at|3c10|5torch|6caffe2|4c10d|8pybind11).*|(at|c10|torch|caffe2)::.*",
-        "torch-abi-mismatch",
+        "torch-abi-mismatch source-error",
     ),
     (r"thp\w+|aoti_torch\w+|_?py[a-z]+_\w+", "torch-abi-mismatch"),
     (r"__cuda\w+|cuda(get|graph|library|launch)\w+", "torch-cuda-version-mismatch cuda-lib-shadowed"),

@@ -1,8 +1,13 @@
 """Signs of trouble in the project itself, and of failures with no known cause."""
 
-from .sign import AN_ERROR, BARE_FAILURE, FIRST_ERROR, UNKNOWN, each
+from ..._causes import CAUSES
+from .sign import AN_ERROR, BARE_FAILURE, DIAGNOSED, FIRST_ERROR, UNKNOWN, Sign, each
+
+_OWN_IDS = tuple((cause, cause) for cause in CAUSES if cause != "unknown")
 
 SIGNS = [
+    # cudafix's own message, which was made with knowledge of the machine.
+    Sign(_OWN_IDS, "cause     ", r"cause {5}.*  \[([\w-]+)\]", rank=DIAGNOSED, in_warning=True),
     *each(
         "cxx-standard-too-old",
         (

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..._records import Record
 
 # A lower rank goes first. Within a rank, the earlier line does.
-ROOT, CAUSE, FIRST_ERROR, LAST_RESORT, UNKNOWN, BARE_FAILURE = range(6)
+DIAGNOSED, ROOT, CAUSE, FIRST_ERROR, LAST_RESORT, UNKNOWN, BARE_FAILURE = range(7)
 
 
 class Sign(Record):
