@@ -89,7 +89,8 @@ def test_colossalai_behind_a_conda_nvcc_of_another_major(machine):
     m = machine("2.2.0", "ninja")
     m.binds["/usr/local/cuda-12.8"] = str(supply("conda-12.8"))
     m.env["PATH"] = f"{m.venv}/bin:{supply('conda-nvcc13')}/bin:/usr/local/cuda-12.8/bin:/usr/bin:/bin"
-    m.succeed(*RUN, *PIP, "--no-deps", "colossalai==0.5.0", "wheel")
+    m.succeed(*PIP, "wheel")
+    m.succeed(*RUN, *PIP, "--no-deps", "colossalai==0.5.0")
     # Its builder asks for the device's capability. The package's top level needs gigabytes more.
     build = """
 import importlib.util, sys, torch
