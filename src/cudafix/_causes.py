@@ -156,6 +156,10 @@ CAUSES: dict[str, tuple[str, ...]] = {
         "A link-time stub was loaded in place of the NVIDIA driver",
         "take the stubs folder off LD_LIBRARY_PATH, and remove any libcuda.so.1 link in it",
     ),
+    "ninja-file-malformed": (
+        "A path or flag has a character that torch doesn't escape for ninja, such as $ or :",
+        "move the sources to a path without it; in a flag, write $ as $$",
+    ),
     "source-error": (
         "The project's own code or checkout has an error",
         "fix the first error above, or use a release of the project that supports this torch",

@@ -155,3 +155,9 @@ def test_doctor_spots_an_edited_ninja_command_and_builds(machine):
     builder.unlink()
     builder.write_text(text.replace("['ninja', '-v']", "['ninja', '--version']"))
     assert "was edited to run `ninja --version`" in m.fail("cudafix", "doctor")
+
+
+def test_a_path_or_flag_that_ninja_cannot_read(m):
+    in_odd_folder = "import os; os.mkdir('a:b'); os.chdir('a:b'); load('plain.cpp')"
+    found, _ = attempts(m, "load('plain.cpp', extra_cflags=['-DX=$(X)'])", in_odd_folder)
+    assert [failure["problems"][0] for failure in found] == ["ninja-file-malformed"] * 2

@@ -60,6 +60,10 @@ SIGNS = [
         ("no module named", r"no module named '(packaging|psutil|numpy|wheel)'"),
         given="installer",
     ),
+    *each("ninja-file-malformed cuda-home-malformed", "bad $-escape"),
+    *each(
+        "ninja-file-malformed", ("ninja: error", r"build\.ninja:\d+: (expected |unexpected |lexing error)")
+    ),
     *each(
         "source-error",
         ("error", r"(:\d+(:\d+)?|\(\d+(, ?\d+)?\)) ?: (fatal |catastrophic )?error\b"),

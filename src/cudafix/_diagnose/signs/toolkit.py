@@ -15,7 +15,6 @@ SIGNS = [
     ),
     *each("cuda-home-malformed", "not found", "no such file", "cannot find", rank=ROOT, given="colon-list"),
     *each("cuda-home-malformed", ("is not recognized as", r"'c:\\program'"), rank=ROOT),
-    *each("cuda-home-malformed source-error", "bad $-escape"),
     *each(
         "cuda-home-wrong toolkit-parts-mismatch",
         "conflicting cuda installs",
