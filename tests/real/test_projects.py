@@ -90,16 +90,16 @@ def test_colossalai_behind_a_conda_nvcc_of_another_major(machine):
     m.binds["/usr/local/cuda-12.8"] = str(supply("conda-12.8"))
     m.env["PATH"] = f"{m.venv}/bin:{supply('conda-nvcc13')}/bin:/usr/local/cuda-12.8/bin:/usr/bin:/bin"
     m.succeed(*PIP, "wheel")
-    m.succeed(*RUN, *PIP, "--no-deps", "colossalai==0.5.0")
-    # Its builder asks for the device's capability. The package's top level needs gigabytes more.
+    m.succeed(*RUN, *PIP, "colossalai==0.5.0", "torch==2.2.0", "numpy<2")
+    m.env["FORCE_CUDA"] = "1"
+    # Its builder asks for the device's capability, and there is no device here.
     build = """
-import importlib.util, sys, torch
+import torch
+from colossalai.kernel.kernel_loader import FusedOptimizerLoader
 torch.cuda.get_device_capability, torch.cuda.get_arch_list = lambda: (8, 0), lambda: ["sm_80"]
-sys.path.insert(0, importlib.util.find_spec("colossalai").submodule_search_locations[0] + "/kernel")
-from extensions.pybind.optimizer import FusedOptimizerCudaExtension
-print(FusedOptimizerCudaExtension().build_jit().multi_tensor_adam)
+print(FusedOptimizerLoader().load().multi_tensor_adam)
 """
-    assert "No such file" in m.fail("python", "-c", build)
+    assert "(13.0) mismatches" in m.fail("python", "-c", build)
     assert "multi_tensor_adam" in m.succeed("python", "-c", build, **HOOK)
 
 
