@@ -1,6 +1,6 @@
 """Makes PyTorch CUDA extensions build, and names the cause when they don't."""
 
-# A warm start loads only this file and the four below, at 0.15 ms each. The rest is imported on use.
+# A warm start loads only this file and the four below, since each costs time. The rest is imported on use.
 # For the same reason these five quote their annotations, and import neither typing nor __future__.
 
 import _thread
