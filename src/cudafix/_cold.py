@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Mapping
 
-from . import _assemble, _live, _store, _upkeep
+from . import _assemble, _live, _store, _upkeep, _variables
 from ._causes import generic_problem
 from ._choose.plan import choose
 from ._model import Facts
@@ -29,6 +29,10 @@ def predict(env: Mapping[str, str], named: str | None) -> tuple[Facts, Plan]:
             return facts, plan
         errors.append(f"{root} is not writable")
     return facts, _without_folders(facts, errors)
+
+
+def predict_for_this_process() -> tuple[Facts, Plan]:
+    return predict(_variables.without_edits(os.environ), _variables.named_toolkit())
 
 
 def start(env: Mapping[str, str], named: str | None, key: str, install: bool) -> Plan:

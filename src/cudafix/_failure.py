@@ -6,7 +6,7 @@ import contextlib
 import os
 import re
 
-from . import _cold, _store, _upkeep, _variables
+from . import _cold, _store, _upkeep
 from ._diagnose.machine import on_this_machine, unknown_cause
 from ._diagnose.matcher import explain_text
 from ._records import Problem
@@ -24,7 +24,7 @@ def diagnose(log: str) -> list[Problem]:
 def for_this_machine(problems: list[Problem]) -> list[Problem]:
     if problems[0].id not in ("source-error", "unknown"):
         with contextlib.suppress(Exception):  # The log's own answer is still worth having.
-            facts, plan = _cold.predict(_variables.without_edits(os.environ), _variables.named_toolkit())
+            facts, plan = _cold.predict_for_this_process()
             return on_this_machine(problems, facts, plan)
     return problems
 

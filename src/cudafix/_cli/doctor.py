@@ -40,9 +40,8 @@ def _examine() -> tuple[Facts, Result]:
     from .._probe import builds
     from .._probe.torch import compiled_archs
 
-    named = _variables.named_toolkit()
-    facts, plan = _cold.predict(_variables.without_edits(os.environ), named)
-    result, torch = _variables.result_of(plan, os.environ, named), facts.torch
+    facts, plan = _cold.predict_for_this_process()
+    result, torch = _variables.result_of(plan, os.environ, _variables.named_toolkit()), facts.torch
     problems = checkup.unsupported_gpus(facts, compiled_archs(torch) if torch and facts.driver.gpus else [])
     if torch is None or torch.uses_baton:  # Newer torch leaves a harmless file of the same name.
         problems += checkup.stale_lock_problems(builds.stale_locks(facts.cuda))

@@ -20,14 +20,8 @@ def main(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps(changes, indent=2))
     else:
-        print(
-            *(
-                statement(args.shell.replace("tcsh", "csh"), name, value) + ";\n"
-                for name, value in changes.items()
-            ),
-            sep="",
-            end="",
-        )
+        for name, value in changes.items():
+            print(statement(args.shell.replace("tcsh", "csh"), name, value) + ";")
     return 0 if result.ok or any(problem.id == "cudafix-off" for problem in result.problems) else 1
 
 

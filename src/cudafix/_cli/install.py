@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import os
 import signal
 import sys
 
-from .. import _cold, _variables
 from .._choose.missing import HEADER_WHEELS
+from .._cold import predict_for_this_process
 from .._fetch.install import describe, install, missing
 from .._fetch.settings import FetchError
-from .._model import Facts
 from .._records import Plan, with_problems
 from .._voice import say
 from .trial import trial_build
@@ -21,7 +19,7 @@ def main(args: argparse.Namespace) -> int:
     for header in set(args.header) - set(HEADER_WHEELS):
         say(f"--header {header} is not one of: {', '.join(HEADER_WHEELS)}")
         return 2
-    facts, plan = _look()
+    facts, plan = predict_for_this_process()
     wanted = missing(facts, args.header)
     if not wanted:
         print("Nothing is missing." if plan.ok else _still_wrong(plan))
@@ -35,18 +33,14 @@ def main(args: argparse.Namespace) -> int:
         return 1
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a job's time limit also cleans up.
     try:
-        install(lambda: _look()[0], args.header, args.conda_mirror)
+        install(lambda: predict_for_this_process()[0], args.header, args.conda_mirror)
     except FetchError as error:
         say(f"{error}\nNothing half-installed is in use. Run the command again once that is mended.")
         return 1
-    _, plan = _look()
+    _, plan = predict_for_this_process()
     outcome, problems = trial_build() if plan.ok else (_still_wrong(plan), [])
     print(with_problems(outcome, problems))
     return 0 if plan.ok and not problems else 1
-
-
-def _look() -> tuple[Facts, Plan]:
-    return _cold.predict(_variables.without_edits(os.environ), _variables.named_toolkit())
 
 
 def _still_wrong(plan: Plan) -> str:

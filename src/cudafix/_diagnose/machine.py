@@ -36,9 +36,8 @@ def on_this_machine(problems: list[Problem], facts: Facts, plan: Plan) -> list[P
         elif problem.id in known:
             found = known[problem.id]
         else:
-            refined.setdefault(
-                problem.id, _with_commands(problem, facts, problem_for(_fault(problem), facts, best))
-            )
+            for_machine = problem_for(Fault(problem.id, problem.evidence), facts, best)
+            refined.setdefault(problem.id, _with_commands(problem, facts, for_machine))
             continue
         refined.setdefault(found.id, found.replace(evidence=f"{problem.evidence}\n{found.evidence}"))
     return list(refined.values()) or problems
@@ -47,10 +46,6 @@ def on_this_machine(problems: list[Problem], facts: Facts, plan: Plan) -> list[P
 def unknown_cause(text: str) -> Problem:
     lines = text.strip().splitlines() or ["the build printed nothing"]
     return generic_problem("unknown", lines[-1][:200])
-
-
-def _fault(problem: Problem) -> Fault:
-    return Fault(problem.id, problem.evidence)
 
 
 def _with_commands(problem: Problem, facts: Facts, for_machine: Problem) -> Problem:

@@ -64,7 +64,7 @@ def explain_chunks(chunks: Iterable[str]) -> list[Problem]:
         for hit in hits
         if hit is first
         or hit.rank <= CAUSE
-        or (hit.rank == FIRST_ERROR and hit.position[:2] < first.position[:2] and hit.line != first.line)
+        or (hit.rank == FIRST_ERROR and hit.position < first.position and hit.line != first.line)
     ]
     evidence: dict[str, str] = {}
     for hit in kept:

@@ -22,20 +22,8 @@ HEARTBEAT_SECONDS = 10
 _SILENCE_SECONDS = 180  # Far more than a heartbeat, a network file system's caching and clock drift.
 _BUILD_TOOLS = ("ninja", "nvcc", "cicc", "ptxas", "cudafe++", "cc1plus", "as", "ld")
 _LOCAL_FILE_SYSTEMS = (
-    *(
-        "ext2",
-        "ext3",
-        "ext4",
-        "xfs",
-        "btrfs",
-        "zfs",
-        "f2fs",
-        "bcachefs",
-        "tmpfs",
-        "ramfs",
-        "overlay",
-        "rootfs",
-    ),
+    *("ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "bcachefs"),
+    *("tmpfs", "ramfs", "overlay", "rootfs"),
 )
 
 

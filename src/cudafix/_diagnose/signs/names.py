@@ -21,7 +21,6 @@ _CUDA_LIBRARIES = (
     r"(cudart|cudadevrt|culibos|cublas(lt)?|cusparse(lt)?|cusolver(mg)?|curand|cufftw?|cufile|cupti|cudnn\w*"
     r"|nccl|nvrtc(-builtins)?|nvjitlink|nvtoolsext|nvjpeg|npp\w*|nvvm|nvshmem\w*|nvptxcompiler|nvfatbin)(_static)?"
 )
-_TORCH_LIBRARIES = r"(c10|torch|caffe2)(_\w+)?"
 
 # Pattern for a header or library, then the Debian and the Fedora package.
 SYSTEM_PACKAGES = (
