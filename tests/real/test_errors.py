@@ -46,8 +46,10 @@ def wait_for(path):
 
 
 def test_a_failed_build_names_its_cause(m):
-    inline = "cpp_extension.load_inline('ext', ['#error oops'], is_python_module=False"
-    inline = inline + ", no_implicit_headers=True)" if m.torch in ("2.9.1", "2.14.1") else "load('typo.cpp')"
+    inline = "['#error oops'], no_implicit_headers=True"
+    if m.torch in ("1.13.1", "2.2.0"):  # They add torch/extension.h; a missing header stops gcc early.
+        inline = "['#include <my_helper.h>']"
+    inline = f"cpp_extension.load_inline('ext', {inline}, is_python_module=False)"
     statements = ["load('typo.cpp')", "load('typo.cpp', verbose=True)", "setup_py('typo.cpp')", inline]
     (quiet, verbose, setup_py, inline), said = attempts(m, *statements)
     for failure in (quiet, verbose, setup_py, inline):

@@ -1,4 +1,4 @@
-"""Each machine fails without cudafix, and builds once with it."""
+"""setup() on real layouts: how a build fails without it, and that it builds once with it."""
 
 import pytest
 
