@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from . import _assemble, _live, _store, _upkeep, _variables
 from ._causes import generic_problem
 from ._choose.plan import choose
+from ._choose.ranking import rank
 from ._model import Facts
 from ._probe.disk import Disk
 from ._probe.machine import probe
@@ -35,7 +36,8 @@ def predict_for_this_process() -> tuple[Facts, Plan]:
     return predict(_variables.without_edits(os.environ), _variables.named_toolkit())
 
 
-def start(env: Mapping[str, str], named: str | None, key: str, install: bool) -> Plan:
+def start(env: Mapping[str, str], named: str | None, install: bool) -> Plan:
+    key = _live.plan_key(env, named)
     failure: tuple[Problem, ...] = ()
     if install:
         from ._fetch.install import install_for_setup
@@ -49,6 +51,7 @@ def start(env: Mapping[str, str], named: str | None, key: str, install: bool) ->
 def _make_and_save(env: Mapping[str, str], named: str | None, key: str) -> Plan:
     disk = Disk()
     facts = probe(env, named, _live.package_folders(), disk)
+    disk.merge(leave_out=rank(facts).outranked)
     errors: list[str] = []
     for root in _usable_roots(errors):
         plan, wanted = choose(facts, root)
@@ -62,7 +65,7 @@ def _make_and_save(env: Mapping[str, str], named: str | None, key: str) -> Plan:
             for path in _assemble.watched_paths(folder):
                 disk.watch(path)
         expires = time.time() + _RETRY_SECONDS if disk.inconclusive else float("inf")
-        data = _live.encode_plan(key, plan, root, disk.telling_stamps(), expires)
+        data = _store.encode_plan(key, plan, root, disk.telling_stamps(), expires)
         saved_at = _store.write_in_any_root("plans", _live.plan_name(key) + ".plan", data)
         for section in ("plans", "locks") if saved_at else ():  # An unsaved plan costs only time.
             _upkeep.tidy(os.path.normpath(f"{saved_at}/../../{section}"), _PLANS_KEPT)
@@ -85,8 +88,8 @@ def _without_folders(facts: Facts, errors: list[str]) -> Plan:
     def is_outside(value: str | None) -> bool:
         return root not in (value or "")
 
-    if is_outside(plan.cuda_home) and all(is_outside(e.value) for e in plan.edits if e.mode == "set"):
-        return plan.replace(edits=tuple(edit for edit in plan.edits if is_outside(edit.value)))
+    if is_outside(plan.cuda_home) and all(is_outside(v) for _, mode, v in plan.edits if mode == "set"):
+        return plan.replace(edits=tuple((name, mode, v) for name, mode, v in plan.edits if is_outside(v)))
     problem = generic_problem("cudafix-home-unusable", "\n".join(errors))
     return Plan(
         ok=False,

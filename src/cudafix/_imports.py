@@ -1,4 +1,7 @@
-"""Runs a function just before or after a module is imported, without importing it."""
+"""Finds a module as Python would, and adds an action to its loading."""
+
+# This file is imported under the import lock, where waiting for another thread's import could deadlock.
+# So it imports only what is built in, and not __future__.
 
 import _thread
 import sys
@@ -10,45 +13,34 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-
-class ImportWatcher:
-    """A lasting finder: a mere `find_spec()` by another library must not use it up."""
-
-    def __init__(self, name: str, action: "Callable[[ModuleType], None]", *, before: bool) -> None:
-        self.name, self.action, self.before = name, action, before
-        self._searching: set[int] = set()
-
-    def start(self) -> None:
-        if self not in sys.meta_path:
-            sys.meta_path.insert(0, self)
-        module = sys.modules.get(self.name)
-        if module is not None:
-            self.action(module)
-
-    def stop(self) -> None:
-        if self in sys.meta_path:
-            sys.meta_path.remove(self)
-
-    def find_spec(
-        self, name: str, path: "Sequence[str] | None", target: "ModuleType | None" = None
-    ) -> "ModuleSpec | None":
-        # Other hooks delegate back to the whole of sys.meta_path, as this one does.
-        if name != self.name or _thread.get_ident() in self._searching:
-            return None
-        self._searching.add(_thread.get_ident())
-        try:
-            specs = (f.find_spec(name, path, target) for f in list(sys.meta_path) if hasattr(f, "find_spec"))
-            spec = next(filter(None, specs), None)
-        finally:
-            self._searching.discard(_thread.get_ident())
-        if spec and hasattr(spec.loader, "exec_module"):
-            spec.loader = _WatchedLoader(spec, self)  # type: ignore[assignment]
-        return spec
+_searching: "set[tuple[object, int]]" = set()  # Finder and thread.
 
 
-class _WatchedLoader:
-    def __init__(self, spec: "ModuleSpec", watcher: "ImportWatcher") -> None:
-        self._spec, self._watcher = spec, watcher
+def spec_with_action(
+    finder: object,
+    name: str,
+    path: "Sequence[str] | None",
+    target: "ModuleType | None",
+    action: "Callable[[ModuleType], None]",
+    before: bool,
+) -> "ModuleSpec | None":
+    search = finder, _thread.get_ident()
+    if search in _searching:  # Other hooks delegate back to the whole of sys.meta_path, as this one does.
+        return None
+    _searching.add(search)
+    try:
+        specs = (f.find_spec(name, path, target) for f in list(sys.meta_path) if hasattr(f, "find_spec"))
+        spec = next(filter(None, specs), None)
+    finally:
+        _searching.discard(search)
+    if spec and hasattr(spec.loader, "exec_module"):
+        spec.loader = _LoaderWithAction(spec, action, before)  # type: ignore[assignment]
+    return spec
+
+
+class _LoaderWithAction:
+    def __init__(self, spec: "ModuleSpec", action: "Callable[[ModuleType], None]", before: bool) -> None:
+        self._spec, self._action, self._before = spec, action, before
         self._loader: Any = spec.loader
 
     def __getattr__(self, name: str) -> "Any":
@@ -57,8 +49,8 @@ class _WatchedLoader:
     def exec_module(self, module: "ModuleType") -> None:
         # Tools look at a module's loader, so the real one goes back.
         module.__loader__ = self._spec.loader = self._loader
-        if self._watcher.before:
-            self._watcher.action(module)
+        if self._before:
+            self._action(module)
         self._loader.exec_module(module)
-        if not self._watcher.before:
-            self._watcher.action(module)
+        if not self._before:
+            self._action(module)

@@ -1,4 +1,4 @@
-"""All that a warm start reads: file stamps, free memory, cudafix's own folder, and the saved plan in it."""
+"""All that a warm start reads: the saved plan and what it rests on, free memory, and the loader's path."""
 
 import marshal  # Unlike json, it needs no import time.
 import os
@@ -6,7 +6,7 @@ import stat
 import sys
 import time
 
-from ._records import Candidate, Edit, Plan, Problem, __version__
+from ._records import Candidate, Plan, Problem, __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ INPUT_VARIABLES = (
     *("CC", "CXX", "NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CUDAHOSTCXX"),
     *("CPATH", "CPLUS_INCLUDE_PATH", "TORCH_CUDA_ARCH_LIST", "CUDA_VISIBLE_DEVICES", "TORCH_EXTENSIONS_DIR"),
 )
-_NESTED = {"problems": Problem, "candidates": Candidate, "edits": Edit}
+NESTED_RECORDS = {"problems": Problem, "candidates": Candidate}
 
 
 def stamp(path: str) -> "Stamp":
@@ -34,9 +34,17 @@ def stamp(path: str) -> "Stamp":
     return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns
 
 
+def _exists(path: str) -> bool:
+    """os.path.exists pays for an exception on each miss."""
+    try:
+        return os.access(path, os.F_OK)
+    except ValueError:
+        return False
+
+
 def read(path: str) -> str:
     """Empty where it can't be read."""
-    return os.fsdecode(_read_bytes(path))
+    return _read_bytes(path).decode(sys.getfilesystemencoding(), sys.getfilesystemencodeerrors())
 
 
 def _read_bytes(path: str) -> bytes:
@@ -44,7 +52,7 @@ def _read_bytes(path: str) -> bytes:
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
         try:
-            while chunk := os.read(descriptor, 65536):
+            while chunk := os.read(descriptor, 16384):
                 chunks.append(chunk)
         finally:
             os.close(descriptor)
@@ -55,17 +63,34 @@ def _read_bytes(path: str) -> bytes:
 
 def value_at_start(name: str) -> "str | None":
     """A variable as the loader saw it, whatever this process has set since."""
-    for item in read("/proc/self/environ").split("\0"):
-        if item.startswith(name + "="):
-            return item[len(name) + 1 :]
-    return None
+    _, found, rest = ("\0" + read("/proc/self/environ")).partition(f"\0{name}=")
+    return rest.partition("\0")[0] if found else None
+
+
+def hidden_libraries(libraries: "tuple[str, ...]") -> "dict[str, str]":
+    """Each library whose name the loader would find in another folder first, with that folder."""
+    search_path = value_at_start("LD_LIBRARY_PATH") if libraries else None
+    if not search_path:
+        return {}
+    entries = (entry or "." for entry in search_path.replace(";", ":").split(":"))
+    folders, hidden = list(filter(_exists, entries)), {}
+    for library in libraries:
+        own_folder, _, name = library.rpartition("/")
+        for folder in folders:
+            if folder == own_folder:
+                break
+            if _exists(f"{folder}/{name}"):
+                hidden[library] = folder
+                break
+    return hidden
 
 
 def available_memory(system_root: str = "") -> "int | None":
     """Bytes that a build can use, within this process's cgroup limits."""
     host = _field(read(f"{system_root}/proc/meminfo"), "MemAvailable:")
     amounts = [host * 1024] if host else []
-    for line in read(f"{system_root}/proc/self/cgroup").splitlines():
+    # Version 2's line, "0::", goes last: it has the memory controller only if version 1 doesn't.
+    for line in sorted(read(f"{system_root}/proc/self/cgroup").splitlines(), reverse=True):
         controllers, _, group = line.partition(":")[2].partition(":")
         if not controllers:
             mount, limit, used = "", "memory.max", "anon"
@@ -80,12 +105,13 @@ def available_memory(system_root: str = "") -> "int | None":
             text = read(f"{folder}/{limit}").strip()
             if text.isdigit() and int(text) < 2**60:
                 amounts.append(max(0, int(text) - _field(read(f"{folder}/memory.stat"), used)))
+        break
     return min(amounts, default=None)
 
 
 def _field(text: str, name: str) -> int:
-    words = text.split()
-    return int(words[words.index(name) + 1]) if name in words else 0
+    words = f"\n{text}".partition(f"\n{name} ")[2].split(None, 1)
+    return int(words[0]) if words else 0
 
 
 def cache_folder() -> str:
@@ -110,9 +136,9 @@ def roots() -> "list[str]":
 
 def is_trusted(root: str) -> bool:
     """False where another user could have prepared `root`, or a part of its path, in a shared folder."""
-    path, shared, mode = "/", False, 0
+    path, shared, mode = "", False, 0
     for name in root.strip("/").split("/"):
-        path = os.path.join(path, name)
+        path += "/" + name
         try:
             status = os.lstat(path)
             if shared and status.st_uid not in (0, os.geteuid()):
@@ -129,61 +155,57 @@ def is_trusted(root: str) -> bool:
 
 def package_folders() -> "list[str]":
     """The `sys.path` entries that matter. Leaving out a script's own folder lets scripts share a plan."""
-    entries = (entry or "." for entry in sys.path if isinstance(entry, str))
-    found = (e for e in entries if e.endswith("-packages") or stamp(e + "/nvidia") or stamp(e + "/torch"))
-    return list(dict.fromkeys(map(os.path.abspath, found)))
+    found = {}
+    for entry in sys.path:
+        top = (entry or ".") if isinstance(entry, str) else ""
+        if top and (top.endswith("-packages") or _exists(top + "/nvidia") or _exists(top + "/torch")):
+            found[os.path.abspath(top)] = True
+    return list(found)
 
 
 def plan_key(env: "Mapping[str, str]", named: "str | None") -> str:
-    values = [env.get(name) for name in INPUT_VARIABLES]
+    values = list(map(env.get, INPUT_VARIABLES))
     # Hosts can share a home, and a reboot can bring another driver or GPU.
     host = os.uname().nodename, read("/proc/sys/kernel/random/boot_id"), read("/proc/driver/nvidia/version")
-    homes = [env.get(name, "/") for name in ("CUDA_HOME", "CUDA_PATH")]
-    places = main_root(), cache_folder(), [os.path.abspath(home or "/") for home in homes]
+    homes = [os.path.abspath(home) for home in (env.get("CUDA_HOME"), env.get("CUDA_PATH")) if home]
+    places = main_root(), os.environ.get("HOME"), os.environ.get("XDG_CACHE_HOME"), homes
     python = sys.executable, sys.prefix, sys.hexversion, package_folders()
     return ascii((__version__, stamp(__file__), os.geteuid(), host, places, python, named, values))
 
 
 def plan_name(key: str) -> str:
-    return f"plan-{_checksum(key.encode()).hex()}"
+    return f"plan-{int.from_bytes(key.encode(), 'big') % 0xD6E8FEB86659FD99:016x}"  # A 64-bit prime.
 
 
 def load_plan(key: str) -> "Plan | None":
     """The saved plan for these inputs, while nothing that it was made from has changed."""
-    for root in roots():
-        plan = _load_file(os.path.join(root, "plans", plan_name(key) + ".plan"), key, root)
-        if plan:
-            return plan
-    return None
+    plan = _load_from(main_root(), key)
+    for root in () if plan else spare_roots():
+        plan = plan or _load_from(root, key)
+    return plan
 
 
-def _load_file(path: str, key: str, root: str) -> "Plan | None":
+def _load_from(root: str, key: str) -> "Plan | None":
+    """Reads what `_store.encode_plan` wrote."""
     try:
-        data = _read_bytes(path) if is_trusted(root) else b""
-        if data[:8] != _checksum(data[8:]):  # marshal is not safe on damaged data.
+        data = _read_bytes(f"{root}/plans/{plan_name(key)}.plan") if is_trusted(root) else b""
+        if data[:4] != checksum(data[4:]):  # marshal is not safe on damaged data.
             return None
-        saved_key, expires, folder_root, stamps, fields = marshal.loads(data[8:])
-        if saved_key != key or time.time() > expires or any(stamp(p) != was for p, was in stamps):
+        saved_key, expires, folder_root, present, hashes, absent, fields = marshal.loads(data[4:])
+        if saved_key != key or time.time() > expires or any(map(_exists, absent)):
+            return None
+        # As `stamp` makes them, without a call for each.
+        if hashes != [hash((s.st_mode, s.st_ino, s.st_size, s.st_mtime_ns)) for s in map(os.stat, present)]:
             return None
         if folder_root != root and not is_trusted(folder_root):
             return None
-        for name, record in _NESTED.items():
-            fields[name] = tuple(record(**item) for item in fields[name])
-        return Plan(**fields)
+        for name, record in NESTED_RECORDS.items():
+            fields[name] = tuple(record(*item) for item in fields[name])
+        return Plan(*fields.values())
     except (OSError, EOFError, ValueError, TypeError, KeyError):
         return None
 
 
-def encode_plan(
-    key: str, plan: Plan, folder_root: str, stamps: "Mapping[str, Stamp]", expires: float
-) -> bytes:
-    fields = dict(vars(plan))
-    for name in _NESTED:
-        fields[name] = [vars(item) for item in fields[name]]
-    data = marshal.dumps((key, expires, folder_root, list(stamps.items()), fields))
-    return _checksum(data) + data
-
-
-def _checksum(data: bytes) -> bytes:
-    """The remainder by a 64-bit prime. Loading zlib or hashlib would take longer than all the checks."""
-    return (int.from_bytes(data, "big") % 0xD6E8FEB86659FD99).to_bytes(8, "big")
+def checksum(data: bytes) -> bytes:
+    """The remainder by a 30-bit prime. Loading zlib or hashlib would take longer than all the checks."""
+    return (int.from_bytes(data, "big") % 1073741789).to_bytes(4, "big")

@@ -5,18 +5,13 @@ from __future__ import annotations
 import os
 
 
-def protect(libraries: tuple[str, ...], search_path: str) -> list[str]:
-    """Preloads those that `search_path`, as it was when the process started, would hide. Says if it did."""
-    folders, foreign = search_path.replace(";", ":").split(":"), []
-    for library in libraries:
-        name = library.rpartition("/")[2]
-        first = next((folder for folder in folders if os.access(f"{folder or '.'}/{name}", os.F_OK)), None)
-        if (
-            first is not None
-            and not os.path.samefile(os.path.join(first, name), library)
-            and preload(library)
-        ):
-            foreign.append(first or ".")
+def protect(hidden: dict[str, str]) -> list[str]:
+    """Preloads each library, unless the folder that hides it only links to it. Says if it did."""
+    foreign = [
+        folder
+        for library, folder in hidden.items()
+        if not os.path.samefile(f"{folder}/{os.path.basename(library)}", library) and preload(library)
+    ]
     where = ", ".join(dict.fromkeys(foreign))
     return [f"loading torch's own CUDA libraries, not those in {where} (LD_LIBRARY_PATH)"] if foreign else []
 

@@ -1,4 +1,4 @@
-"""The values that every start needs: the public types, and the plan.
+"""The values that every start needs: the public results, and the plan.
 
 They are built on a small frozen record, since importing dataclasses would cost more than a warm start.
 """
@@ -8,14 +8,15 @@ if TYPE_CHECKING:
     from typing import Any
 
     from typing_extensions import Self, dataclass_transform
+
+    Edit = tuple[str, str, str]  # A variable; "set", or "prepend" or "append" for a colon list; a value.
 else:
 
     def dataclass_transform(**_):
         return lambda cls: cls
 
 
-__version__ = "0.1.0"
-CANNOT_BUILD = "no CUDA extension can be built"
+__version__ = "0.1.1"
 
 
 @dataclass_transform(frozen_default=True)
@@ -24,6 +25,9 @@ class Record:
 
     def __init__(self, *args: "Any", **kwargs: "Any") -> None:
         cls = type(self)
+        if len(args) == len(cls.__annotations__) and not kwargs:  # How a saved plan is read.
+            self.__dict__.update(zip(cls.__annotations__, args))
+            return
         given = dict(zip(cls.__annotations__, args), **kwargs)
         if len(given) != len(args) + len(kwargs) or not given.keys() <= cls.__annotations__.keys():
             raise TypeError(f"{cls.__name__} takes {', '.join(cls.__annotations__)}, once each")
@@ -85,39 +89,6 @@ class Result(Record):
     changes: "dict[str, str | None]"
     problems: "list[Problem]"
     candidates: "list[Candidate]"
-
-
-class SetupError(RuntimeError):
-    """Raised under `strict=True` when no extension can be built, and for an unusable `cuda_home=`."""
-
-    __module__ = "cudafix"
-
-    def __init__(self, message: str, problems: "list[Problem] | None" = None) -> None:
-        super().__init__(message)
-        self.problems = problems or []
-
-
-class BuildError(RuntimeError):
-    """A failed build. `log` is the compiler's whole output."""
-
-    __module__ = "cudafix"
-
-    def __init__(self, message: str, problems: "list[Problem] | None" = None, log: str = "") -> None:
-        super().__init__(message)
-        self.problems = problems or []
-        self.log = log
-
-
-def with_problems(headline: str, problems: "list[Problem]") -> str:
-    return "\n\n".join([headline, *map(str, problems)])
-
-
-class Edit(Record):
-    """A change to a variable. `mode` is "set", or "prepend" or "append" for a colon list."""
-
-    name: str
-    mode: str
-    value: str
 
 
 class Plan(Record):

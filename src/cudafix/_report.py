@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ._records import CANNOT_BUILD, Candidate, Result, with_problems
+from ._errors import CANNOT_BUILD, with_problems
+from ._records import Candidate, Result
 from ._variables import RECORD
 from ._voice import say, speaks_for_node, warn
 

@@ -4,9 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import marshal
 import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from ._live import is_trusted, roots, spare_roots
+from ._live import NESTED_RECORDS, checksum, is_trusted, roots, spare_roots
+from ._records import Plan
+
+if TYPE_CHECKING:
+    from ._live import Stamp
 
 SECTIONS = ("parts", "toolkits", "plans", "logs", "locks")
 
@@ -81,3 +88,14 @@ def write_in_any_root(section: str, name: str, data: bytes) -> str | None:
             write_whole(path, data)
             return path
     return None
+
+
+def encode_plan(key: str, plan: Plan, folder_root: str, stamps: Mapping[str, Stamp], expires: float) -> bytes:
+    """In the shape that is quickest to read and check. Only this release, on this Python, reads it."""
+    fields = dict(vars(plan))
+    for name in NESTED_RECORDS:
+        fields[name] = [tuple(vars(item).values()) for item in fields[name]]
+    present = {path: hash(stamp) for path, stamp in stamps.items() if stamp}
+    absent = [path for path in stamps if path not in present]
+    data = marshal.dumps((key, expires, folder_root, [*present], [*present.values()], absent, fields))
+    return checksum(data) + data

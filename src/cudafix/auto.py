@@ -1,10 +1,8 @@
 """Importing this module makes `cudafix.setup()` run just before torch is imported."""
 
-from __future__ import annotations
-
+from . import _ImportWatcher
 from . import setup as _setup
-from ._imports import ImportWatcher as _ImportWatcher
-from ._records import SetupError as _SetupError
+from ._errors import SetupError as _SetupError
 
 
 def _before_torch(_module: object) -> None:

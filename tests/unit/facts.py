@@ -2,6 +2,7 @@
 
 from cudafix._choose.plan import choose
 from cudafix._model import Compiler, Crt, Facts, Files, Home, Host, Ninja, Nvcc, Python, Toolkit, Torch
+from cudafix._variables import KNOWN
 
 ARCHS = ((7, 5), (8, 0), (8, 6), (9, 0))
 TORCH_ARCHS = ("7.0", "7.5", "8.0", "8.6", "9.0", "9.0a", "10.0", "12.0")
@@ -58,7 +59,8 @@ def facts(*toolkits, cuda=(12, 8), **changes):
 class Decision:
     def __init__(self, machine):
         self.plan, self.folders = choose(machine, "/store")
-        self.values = {edit.name: edit.value for edit in self.plan.edits}
+        self.values = {name: value for name, _, value in self.plan.edits}
+        assert self.values.keys() <= KNOWN  # setup() would overwrite the user's value of any other.
         self.problems = [problem.id for problem in self.plan.problems]
         self.winner = next((each.path for each in self.plan.candidates if each.chosen), None)
         self.sources = {

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import sys
 
 import pytest
 from hypothesis import given
@@ -10,7 +9,6 @@ from hypothesis import strategies as st
 
 import cudafix
 from cudafix import _live, _variables
-from cudafix._records import Edit
 from world import toolkit_files, write
 
 HOME = "out = cudafix.setup().cuda_home"
@@ -30,35 +28,6 @@ before = dict(os.environ); predicted = cudafix.resolve()
 out = [before == os.environ, os.path.exists({str(world.store)!r}), predicted == cudafix.setup()]
 """)
     assert out == [True, False, True]
-
-
-def test_a_warm_start_runs_nothing_and_imports_nothing_heavy(world):
-    world.with_compiler()
-    script = """
-import os, sys
-before, events = set(sys.modules), []
-starts = ("subprocess", "os.fork", "os.posix_spawn")
-sys.addaudithook(lambda event, _: event.startswith(starts) and events.append(event))
-import cudafix
-print(cudafix.setup().ok, events, sorted({name.split(".")[0] for name in sys.modules} - before))
-"""
-    cold, warm = (world.run(sys.executable, "-S", "-c", script).stdout for _ in range(2))
-    assert "subprocess" in cold and "'torch'" not in cold
-    assert warm == "True [] ['cudafix']\n"
-
-
-@pytest.mark.parametrize("damage", [b"", b"\xff" * 500, None])
-def test_a_corrupt_plan_is_made_again(world, damage):
-    expected = world.with_compiler().python(HOME)
-    (plan,) = world.store.glob("v1/plans/*")
-    good = plan.read_bytes()
-    plan.write_bytes(good.replace(b"cuda-42.1", b"cuda-66.6") if damage is None else damage)
-    assert world.python(HOME) == expected
-
-
-def test_a_newly_installed_compiler_is_noticed(world):
-    assert world.python(HOME)[0] is None
-    assert world.with_compiler().python(HOME)[0].startswith(str(world.store))
 
 
 @pytest.mark.parametrize("early", ["", "import torch.utils.cpp_extension"])
@@ -165,7 +134,7 @@ entry = text.filter(lambda value: value and ":" not in value)
 
 @given(
     st.dictionaries(names, text),
-    st.lists(st.builds(Edit, names, st.sampled_from(["set", "prepend", "append"]), entry)),
+    st.lists(st.tuples(names, st.sampled_from(["set", "prepend", "append"]), entry)),
 )
 def test_any_edits_can_be_taken_back(own, edits):
     assert _variables.without_edits(_variables.with_edits(own, tuple(edits), None)) == own

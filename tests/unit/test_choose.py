@@ -121,7 +121,7 @@ def test_the_load_path_has_no_bare_names_and_leaves_a_users_nccl_ahead(own_nccl,
     wheels = runtime("/w", (12, 8))
     wheels = wheels.replace(libraries={**wheels.libraries, "libnccl.so.2": "/w/nccl/lib/libnccl.so.2"})
     decision = Decision(facts(toolkit("conda", (12, 8)), wheels={12: wheels}, own_nccl=own_nccl))
-    edits = [(edit.mode, edit.value) for edit in decision.plan.edits if edit.name == "LD_LIBRARY_PATH"]
+    edits = [(mode, value) for name, mode, value in decision.plan.edits if name == "LD_LIBRARY_PATH"]
     assert edits == [("prepend", ahead), ("append", f"{decision.plan.cuda_home}/lib64/runtime")]
     names = {name.rpartition("/")[2] for name in decision.sources if "/runtime/" in name}
     assert names == {"libcudart.so.12", "libnccl.so.2"}

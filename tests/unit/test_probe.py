@@ -163,6 +163,7 @@ def test_the_math_header_is_corrected_once_and_only_where_it_clashes():
         ("0::/", {"memory.max": "max"}, 64),
         ("0::/job/step", {"job/memory.max": str(8 * GIB), "job/memory.stat": f"file 99\nanon {GIB}"}, 7),
         ("4:memory:/docker/abc", {"memory/memory.limit_in_bytes": str(4 * GIB)}, 4),
+        ("0::/\n4:blkio,memory:/a\n5:cpu:/", {"memory/a/memory.limit_in_bytes": str(2 * GIB)}, 2),
         ("4:memory:/", {"memory/memory.limit_in_bytes": "9223372036854771712"}, 64),
     ],
 )

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from .. import _store
 from .._model import ARGUMENT, FETCHED, Facts, Fault, Files, Folder, Home, dotted
-from .._records import Edit, Plan
+from .._records import Plan
 from . import layout
 from .archs import arch_list, driver_too_old
 from .fixes import problem_for
 from .host import HostChoice, Limits, choose_host
 from .mix import library_stem, mix
 from .ranking import Option, Ranking, rank
+
+if TYPE_CHECKING:
+    from .._records import Edit
 
 # What torch loads, each before those that depend on it. NCCL is left out: a cluster's own is deliberate.
 _PROTECTED = (
@@ -41,12 +45,12 @@ class _Draft:
         """`why` is told to a user whose own value this replaces."""
         old = self.facts.env.get(name)
         if old != value:
-            self.edits.append(Edit(name, "set", value))
+            self.edits.append((name, "set", value))
             if old and why:
                 self.overrides.append(f"using {name}={value}, not {old!r} ({why})")
 
     def extend(self, name: str, mode: str, *entries: str) -> None:
-        self.edits.append(Edit(name, mode, ":".join(dict.fromkeys(entries))))
+        self.edits.append((name, mode, ":".join(dict.fromkeys(entries))))
 
     def add_headers(self, folder: str) -> None:
         # Unlike CPATH, these are searched after a project's own -isystem folders.

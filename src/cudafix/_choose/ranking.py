@@ -50,6 +50,7 @@ class Ranking(Record):
     best: Option | None
     candidates: tuple[Candidate, ...]
     rejected: tuple[tuple[Toolkit, Fault], ...]
+    outranked: tuple[str, ...]  # The nvcc of each loser with nothing to mend, which only another nvcc helps.
 
 
 def rank(facts: Facts) -> Ranking:
@@ -67,7 +68,13 @@ def rank(facts: Facts) -> Ranking:
         )
         for toolkit, verdict in verdicts
     ]
-    return Ranking(best, tuple(candidates), tuple((t, v) for t, v in eligible if isinstance(v, Fault)))
+    rejected = tuple((toolkit, verdict) for toolkit, verdict in eligible if isinstance(verdict, Fault))
+    outranked = tuple(
+        each.nvcc.path
+        for each in options
+        if each is not best and each.toolkit.origin not in NAMED_ORIGINS and not (each.blockers or each.flaws)
+    )
+    return Ranking(best, tuple(candidates), rejected, outranked)
 
 
 def clashing_math(files: Files, host: HostChoice) -> tuple[str, ...]:

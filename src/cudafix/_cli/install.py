@@ -8,9 +8,10 @@ import sys
 
 from .._choose.missing import HEADER_WHEELS
 from .._cold import predict_for_this_process
+from .._errors import with_problems
 from .._fetch.install import describe, install, missing
 from .._fetch.settings import FetchError
-from .._records import Plan, with_problems
+from .._records import Plan
 from .._voice import say
 from .trial import trial_build
 

@@ -9,7 +9,8 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from .._records import SetupError, __version__
+from .._errors import SetupError
+from .._records import __version__
 from .._voice import say
 
 _ANY_PLATFORM = ("explain", "doctor", "run", "env")

@@ -8,7 +8,7 @@ import os
 import signal
 import stat
 import subprocess
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from .. import _live
@@ -22,9 +22,24 @@ _PERIODS_WHILE_BUSY = 4  # Many ranks on few cores, or a cold network disk, are 
 
 class Disk:
     def __init__(self) -> None:
-        self._stamps: dict[str, Stamp] = {}
+        self._stamps: dict[str, Stamp] = {}  # As first seen, so that a change while probing shows.
+        self._seen: set[str] = set()
         self._examined: set[str] = set()  # Of the others, only their existence matters.
+        self._branches: dict[str, Disk] = {}
         self.inconclusive = False  # Something timed out, and may not next time.
+
+    def branch(self, name: str) -> Disk:
+        """For looking at something that may turn out not to matter. It counts after `merge`."""
+        branch = self._branches[name] = Disk()
+        branch._stamps = self._stamps
+        return branch
+
+    def merge(self, leave_out: Collection[str]) -> None:
+        for name, branch in self._branches.items():
+            self.inconclusive |= branch.inconclusive
+            if name not in leave_out:
+                self._seen |= branch._seen
+                self._examined |= branch._examined
 
     def watch(self, path: str) -> Stamp:
         self._examined.add(path)
@@ -32,6 +47,7 @@ class Disk:
         return self._stamps[path]
 
     def exists(self, path: str) -> bool:
+        self._seen.add(path)
         if path not in self._stamps:
             self._stamps[path] = _live.stamp(path)
         return self._stamps[path] is not None
@@ -39,10 +55,10 @@ class Disk:
     def telling_stamps(self) -> dict[str, Stamp]:
         """The fewest that show any change: a folder's stamp shows what appears in it or goes."""
         return {
-            path: found
-            for path, found in self._stamps.items()
+            path: self._stamps[path]
+            for path in sorted(self._seen)
             if os.path.dirname(path) not in self._examined
-            or (found and path in self._examined)
+            or (self._stamps[path] and path in self._examined)
             or os.path.islink(path)
         }
 

@@ -41,7 +41,10 @@ def probe(env: Mapping[str, str], named: str | None, sites: Sequence[str], disk:
     wheel_roots = wheels.shared_roots(disk, sites)
 
     by_nvcc = one_lead_for_each_nvcc(disk, leads)
-    inspected = [Background(inspect, disk, lead, child_env, wheel_roots, major) for lead in by_nvcc.values()]
+    inspected = [
+        Background(inspect, disk.branch(nvcc), lead, child_env, wheel_roots, major)
+        for nvcc, lead in by_nvcc.items()
+    ]
     driver = Background(find_driver, disk, child_env)
     ninja = Background(find_ninja, disk, child_env, search_path, sites, fetched("ninja"))
     prefixes = [sys.prefix, *fetched("gcc"), *(lead.path for lead in leads if lead.origin == "conda")]

@@ -8,8 +8,8 @@ import subprocess
 import traceback
 from typing import Any
 
+from .._errors import BuildError
 from .._failure import diagnose, explanation, save_log
-from .._records import BuildError
 
 
 def build_error(error_prefix: str, log: str) -> BuildError:

@@ -15,8 +15,8 @@ from types import ModuleType
 from typing import Any
 
 from .. import _live, _preload, _store, _variables
+from .._errors import BuildError
 from .._probe import builds
-from .._records import BuildError
 from .baton import Baton
 from .output import TeeingSubprocess, copied_stderr
 
@@ -200,5 +200,5 @@ def _build_extensions(call: Callable[[], Any], command: Any) -> Any:
 
 def _run_path() -> list[str]:
     applied = _variables.read_record(os.environ)
-    edits = [edit for edit, _ in applied.edits if edit.name == "LD_RUN_PATH"] if applied else []
-    return [folder for edit in edits for folder in edit.value.split(":")]
+    edits = applied.edits_of("LD_RUN_PATH") if applied else ()
+    return [folder for _, _, value in edits for folder in value.split(":")]

@@ -1,0 +1,133 @@
+"""What a start from a saved plan loads, and which changes make it decide again."""
+
+import os
+import shutil
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cudafix import _live
+from world import toolkit_files, write
+
+WARM_MODULES = ["cudafix", "cudafix._live", "cudafix._records", "cudafix._variables"]
+HOME = "out = cudafix.setup().cuda_home"
+START = "out = [c.path for c in cudafix.setup().candidates if c.chosen], 'cudafix._cold' in sys.modules"
+
+
+def decides_again(world, **env):
+    return world.python(START, **env)[0][1]
+
+
+@pytest.mark.parametrize("library_path", [None, "/usr/lib:/nowhere"])
+def test_it_runs_nothing_and_imports_only_its_own_few_modules(world, library_path):
+    world.with_compiler().env["LD_LIBRARY_PATH"] = library_path
+    script = """
+import os, sys
+before, events = set(sys.modules), []
+starts = ("subprocess", "os.fork", "os.posix_spawn")
+sys.addaudithook(lambda event, _: event.startswith(starts) and events.append(event))
+import cudafix
+print(cudafix.setup().ok, events, sorted(sys.modules.keys() - before))
+"""
+    cold, warm = (world.run(sys.executable, "-S", "-c", script).stdout for _ in range(2))
+    assert "subprocess" in cold and "'torch'" not in cold
+    assert warm == f"True [] {WARM_MODULES}\n"
+
+
+def test_it_gives_what_the_cold_start_gave(world):
+    script = "out = repr(cudafix.setup()), dict(os.environ)"
+    env = {"CUDA_HOME": "/nowhere", "LIBRARY_PATH": "/mine", "MAX_JOBS": "1"}
+    (world.with_compiler().wheels / "include/cusparse.h").unlink()
+    cold, warm = (world.python(script, **env) for _ in range(2))
+    assert cold == warm and not decides_again(world, **env)
+    assert "cuda-header-missing" in warm[0][0] and warm[0][1]["LIBRARY_PATH"].startswith("/mine:")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda wheels: (wheels / "bin/ptxas").chmod(0o700),
+        lambda wheels: os.utime(wheels / "bin/nvcc", (1, 1)),
+        lambda wheels: (wheels / "include/crt/host_config.h").write_text("#define EDITED\n"),
+        lambda wheels: (wheels / "include/cudnn.h").touch(),
+        lambda wheels: (wheels / "nvvm/bin/cicc").unlink(),
+        lambda wheels: (wheels / "nvvm/include").mkdir(),
+    ],
+    ids=["mode", "date", "edited", "added", "removed", "appeared"],
+)
+def test_a_change_to_the_toolkit_is_noticed(world, change):
+    assert [decides_again(world.with_compiler()), decides_again(world)] == [True, False]
+    change(world.wheels)
+    assert decides_again(world)
+
+
+def test_a_newly_installed_compiler_is_noticed(world):
+    assert world.python(HOME)[0] is None
+    assert world.with_compiler().python(HOME)[0].startswith(str(world.store))
+
+
+def other_toolkit(world, release):
+    other = world.folder / "other"
+    write(other, toolkit_files(release))
+    world.env["PATH"] += f":{other}/bin"
+    return other
+
+
+def test_of_a_sound_toolkit_that_lost_only_nvcc_is_checked(world):
+    other = other_toolkit(world.with_compiler(), "42.1")
+    assert decides_again(world)
+    (other / "include/cudnn.h").touch()
+    assert not decides_again(world)
+    os.utime(other / "bin/nvcc", (1, 1))
+    assert decides_again(world)
+    (world.wheels / "bin/ptxas").unlink()
+    assert world.python(START)[0] == [[str(other)], True]
+
+
+@pytest.mark.parametrize("part", ["nvvm/bin/cicc", "include/thrust"])
+def test_a_toolkit_that_lost_for_a_fault_wins_once_it_is_mended(world, part):
+    other = other_toolkit(world, "42.1")
+    write(world.folder / "first", toolkit_files("42.1"))
+    world.env["PATH"] = f"{world.folder}/first/bin:{world.env['PATH']}"
+    shutil.move(world.folder / "first" / part, world.folder / "aside")
+    assert world.python(START)[0][0] == [str(other)]
+    shutil.move(world.folder / "aside", world.folder / "first" / part)
+    assert world.python(START)[0][0] == [str(world.folder / "first")]
+
+
+@pytest.mark.parametrize("damage", [b"", b"\0" * 500, b"\xff" * 500, None], ids=lambda data: ascii(data)[:6])
+def test_a_corrupt_plan_is_made_again(world, damage):
+    expected = world.with_compiler().python(HOME)
+    (plan,) = world.store.glob("v1/plans/*")
+    good = plan.read_bytes()
+    plan.write_bytes(good.replace(b"cuda-42.1", b"cuda-66.6") if damage is None else damage)
+    assert world.python(HOME) == expected
+
+
+@given(st.binary(min_size=1), st.integers(0), st.integers(1, 255))
+def test_any_changed_byte_changes_the_checksum(data, place, flips):
+    changed = bytearray(data)
+    changed[place % len(data)] ^= flips
+    assert _live.checksum(changed) != _live.checksum(data)
+
+
+@pytest.mark.parametrize(
+    ("search_path", "hidden_by"),
+    [(None, None), ("empty:nowhere", None), ("own:old", None), ("empty;old:own", "old"), ("empty::own", ".")],
+)
+def test_which_folder_hides_a_library(tmp_path, monkeypatch, search_path, hidden_by):
+    write(tmp_path, dict.fromkeys(["own/libx.so.1", "old/libx.so.1", "libx.so.1", "empty/libx.so.2"], ""))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(_live, "value_at_start", {"LD_LIBRARY_PATH": search_path}.get)
+    assert _live.hidden_libraries(("own/libx.so.1",)).get("own/libx.so.1") == hidden_by
+
+
+def test_torch_still_imports_after_cudafix_was_uninstalled(world):
+    script = """
+home = cudafix.setup().cuda_home; cudafix.__path__.clear()
+from torch.utils import cpp_extension
+out = cpp_extension.CUDA_HOME == home
+"""
+    assert world.with_compiler().python(script) == (True, "")
