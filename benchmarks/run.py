@@ -3,6 +3,7 @@
 Run it in an environment that has a CUDA 13 torch and compiler, cudafix, cuda-pathfinder and cuda-doctor.
 """
 
+import json
 import os
 import statistics
 import subprocess
@@ -66,12 +67,25 @@ def crowded(count):
 
 
 def start_up():
-    warm, first, peer = medians(21, lambda: inside(SETUP), cold, lambda: inside(PATHFINDER))
+    warm, first, peer = medians(41, lambda: inside(SETUP), cold, lambda: inside(PATHFINDER))
     print(f"cuda-pathfinder  {peer[0] * 1e3:.0f} ms")
     print(
         f"warm setup()     {warm[0] * 1e3:.1f} ms, {peer[0] / warm[0]:.0f} x faster, {warm[1] / 1e6:.1f} MB"
     )
     print(f"cold setup()     {first[0] * 1e3:.0f} ms, {first[0] / peer[0]:.1f} times the peer's")
+
+
+def other_warm_starts():
+    exported = subprocess.check_output([sys.executable, "-m", "cudafix", "env", "--json"], env=ENV)
+    cases = {
+        "with LD_LIBRARY_PATH set": {
+            "LD_LIBRARY_PATH": "/usr/local/nvidia/lib:/usr/local/nvidia/lib64:/usr/lib"
+        },
+        "in a child of a process that was set up": json.loads(exported),
+    }
+    for name, env in cases.items():
+        warm, peer = medians(41, lambda e=env: inside(SETUP, **e), lambda e=env: inside(PATHFINDER, **e))
+        print(f"warm, {name}: {warm[0] * 1e3:.1f} ms, {peer[0] / warm[0]:.0f} x faster")
 
 
 def scaling():
@@ -118,6 +132,6 @@ def explain():
 
 
 if __name__ == "__main__":
-    for benchmark in (start_up, scaling, hook_off, doctor, explain):
+    for benchmark in (start_up, other_warm_starts, scaling, hook_off, doctor, explain):
         if benchmark.__name__ in sys.argv or len(sys.argv) == 1:
             benchmark()
