@@ -46,10 +46,21 @@ def outside(*command):
     return time.perf_counter() - start, usage.ru_maxrss * 1024
 
 
-def medians(rounds, *measures):
-    """One round to warm the caches, then the median of each measure's (seconds, bytes)."""
-    samples = [[measure() for measure in measures] for _ in range(rounds + 1)][1:]
-    return [tuple(map(statistics.median, zip(*column))) for column in zip(*samples)]
+def compare(rounds, first, second, *, one_core=False):
+    """Each measure's median (seconds, bytes), then the median over rounds of second's time to first's.
+
+    Left alone, the scheduler gives two alternating commands a core each, and cores differ in speed.
+    `one_core` runs both sides of a round on the same one, which is fair only if neither works in parallel.
+    """
+    cores, samples = sorted(os.sched_getaffinity(0)), []
+    for number in range(rounds + 1):
+        if one_core:
+            os.sched_setaffinity(0, [cores[number % len(cores)]])
+        samples.append((first(), second()))
+    os.sched_setaffinity(0, cores)
+    del samples[0]  # It warmed the caches.
+    medians = [tuple(map(statistics.median, zip(*column))) for column in zip(*samples)]
+    return (*medians, statistics.median(two[0] / one[0] for one, two in samples))
 
 
 def cold(**env):
@@ -66,33 +77,35 @@ def crowded(count):
     return {"PYTHONPATH": str(site), "PATH": ":".join([*folders, ENV["PATH"]])}
 
 
-def start_up():
-    warm, first, peer = medians(41, lambda: inside(SETUP), cold, lambda: inside(PATHFINDER))
-    print(f"cuda-pathfinder  {peer[0] * 1e3:.0f} ms")
-    print(
-        f"warm setup()     {warm[0] * 1e3:.1f} ms, {peer[0] / warm[0]:.0f} x faster, {warm[1] / 1e6:.1f} MB"
+def warm_start(name, **env):
+    inside(SETUP, **env)
+    own, peer, ratio = compare(
+        41, lambda: inside(SETUP, **env), lambda: inside(PATHFINDER, **env), one_core=True
     )
-    print(f"cold setup()     {first[0] * 1e3:.0f} ms, {first[0] / peer[0]:.1f} times the peer's")
+    print(
+        f"{name}: {own[0] * 1e3:.1f} ms, {own[1] / 1e6:.1f} MB, "
+        f"{ratio:.1f} x faster than cuda-pathfinder's {peer[0] * 1e3:.0f} ms"
+    )
+
+
+def start_up():
+    warm_start("warm setup()")
+    _, own, ratio = compare(21, lambda: inside(PATHFINDER), cold)
+    print(f"cold setup(): {own[0] * 1e3:.0f} ms, {ratio:.1f} times cuda-pathfinder's time")
 
 
 def other_warm_starts():
+    search_path = "/usr/local/nvidia/lib:/usr/local/nvidia/lib64:/usr/lib"
+    warm_start("warm, with LD_LIBRARY_PATH set", LD_LIBRARY_PATH=search_path)
     exported = subprocess.check_output([sys.executable, "-m", "cudafix", "env", "--json"], env=ENV)
-    cases = {
-        "with LD_LIBRARY_PATH set": {
-            "LD_LIBRARY_PATH": "/usr/local/nvidia/lib:/usr/local/nvidia/lib64:/usr/lib"
-        },
-        "in a child of a process that was set up": json.loads(exported),
-    }
-    for name, env in cases.items():
-        warm, peer = medians(41, lambda e=env: inside(SETUP, **e), lambda e=env: inside(PATHFINDER, **e))
-        print(f"warm, {name}: {warm[0] * 1e3:.1f} ms, {peer[0] / warm[0]:.0f} x faster")
+    warm_start("warm, in a child of a process that was set up", **json.loads(exported))
 
 
 def scaling():
     small, large = crowded(200), crowded(2000)
     for name, measure in (("warm", lambda env: inside(SETUP, **env)), ("cold", lambda env: cold(**env))):
-        few, many = medians(7, lambda m=measure: m(small), lambda m=measure: m(large))
-        print(f"{name}, 10 times the packages and PATH entries: {many[0] / few[0]:.1f} times the cost")
+        *_, ratio = compare(7, lambda m=measure: m(small), lambda m=measure: m(large), one_core=True)
+        print(f"{name}, 10 times the packages and PATH entries: {ratio:.1f} times the cost")
 
 
 def hook_off():
@@ -100,21 +113,22 @@ def hook_off():
     import cudafix
 
     pythons = []
-    for name in ("with", "without"):
+    for name in ("without", "with"):
         subprocess.run([sys.executable, "-m", "venv", "--without-pip", f"{scratch.name}/{name}"], check=True)
         pythons.append(f"{scratch.name}/{name}/bin/python")
     line = (Path(cudafix.__file__).parent.parent / "zz_cudafix.pth").read_text()
     (next(Path(scratch.name).glob("with/lib/*/site-packages")) / "zz_cudafix.pth").write_text(line)
-    hooked, bare = medians(400, *(lambda python=python: outside(python, "-c", "pass") for python in pythons))
-    print(f"hook off         adds {hooked[0] / bare[0] - 1:.1%} to a bare start of {bare[0] * 1e3:.1f} ms")
+    starts = (lambda python=python: outside(python, "-c", "pass") for python in pythons)
+    bare, _, ratio = compare(400, *starts, one_core=True)
+    print(f"hook off: adds {ratio - 1:.1%} to a bare start of {bare[0] * 1e3:.1f} ms")
 
 
 def doctor():
     peer_command = os.path.join(os.path.dirname(sys.executable), "cuda-doctor")
-    own, peer = medians(
+    own, peer, ratio = compare(
         7, lambda: outside(sys.executable, "-m", "cudafix", "doctor"), lambda: outside(peer_command)
     )
-    print(f"doctor           {own[0]:.2f} s, {peer[0] / own[0]:.1f} x faster than the peer's {peer[0]:.2f} s")
+    print(f"doctor: {own[0]:.2f} s, {ratio:.1f} x faster than the peer's {peer[0]:.2f} s")
 
 
 def explain():
@@ -128,7 +142,7 @@ def explain():
             log.write(f'k{number:x}.cu({number}): warning #177-D: variable "error" was never referenced\n')
         log.write("/usr/bin/ld: cannot find -lcudart\n")
     seconds, peak = outside(sys.executable, "-m", "cudafix", "explain", path)
-    print(f"explain          {seconds:.1f} s and {peak / 1e6:.0f} MB for 100 MB with a 5 MB line")
+    print(f"explain: {seconds:.1f} s and {peak / 1e6:.0f} MB for 100 MB with a 5 MB line")
 
 
 if __name__ == "__main__":
