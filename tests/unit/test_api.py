@@ -169,3 +169,9 @@ def test_public_types_are_frozen_and_can_be_pickled():
 def test_in_a_folder_that_was_deleted(world):
     script = "os.mkdir('gone'); os.chdir('gone'); os.rmdir('../gone'); out = cudafix.setup().ok"
     assert world.with_compiler().python(script) == (True, "")
+
+
+def test_a_relative_home_is_said_to_be_made_absolute(world):
+    write(world.folder / "cuda", toolkit_files("42.1"))
+    home, said = world.python("out = cudafix.setup().cuda_home", CUDA_HOME="cuda")
+    assert home == f"{world.folder}/cuda" and "as a full path" in said

@@ -180,6 +180,8 @@ def _why_overridden(facts: Facts, ranking: Ranking, best: Option) -> str:
     if value == (best.home and best.home.path):
         return "to match CUDA_HOME"
     if best.toolkit.origin in ("CUDA_HOME", "CUDA_PATH") and best.toolkit is facts.toolkits[0]:
+        if best.home and best.home.path == best.toolkit.path:
+            return "the same folder, as a full path"
         return "the same nvcc, in a folder that has all that a build needs"
     return ranking.candidates[0].reason
 
