@@ -5,15 +5,14 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-import shlex
 import shutil
 import subprocess
 
 from . import _store, _upkeep
+from ._driver_stub import build_driver_stub
 from ._model import Entry, Folder
 
 _LOCK_SECONDS = 120
-_STUB_ERROR = 34  # CUDA_ERROR_STUB_LIBRARY
 
 
 def is_whole(folder: Folder) -> bool:
@@ -22,7 +21,7 @@ def is_whole(folder: Folder) -> bool:
 
 def watched_paths(folder: Folder) -> set[str]:
     """The folders whose stamps change when any entry is deleted."""
-    return {f"{folder.path}/{name}".rpartition("/")[0] for name in _required(folder)}
+    return {f"{folder.path}/{name}".rpartition("/")[0] for name in folder.entries}
 
 
 def _required(folder: Folder) -> list[str]:
@@ -31,6 +30,7 @@ def _required(folder: Folder) -> list[str]:
 
 def assemble(folder: Folder) -> None:
     if is_whole(folder):
+        _add_missing_stubs(folder.path, folder)
         return
     section, name = os.path.split(folder.path)
     _store.make_section(*os.path.split(section))
@@ -42,11 +42,28 @@ def assemble(folder: Folder) -> None:
         try:
             for parent in {relative.rpartition("/")[0] for relative in folder.entries}:
                 _make_folders(os.path.normpath(f"{partial}/{parent}"))
-            for relative, entry in folder.entries.items():
-                _create(f"{partial}/{relative}", entry)
+            for relative in _required(folder):
+                _create(f"{partial}/{relative}", folder.entries[relative])
+            _add_missing_stubs(partial, folder)
             _publish(partial, folder)
         finally:
             _upkeep.remove(partial)
+
+
+def _add_missing_stubs(top: str, folder: Folder) -> None:
+    """Few builds link -lcuda, so a failure here must not cost the others their toolkit."""
+    for relative, entry in folder.entries.items():
+        path = f"{top}/{relative}"
+        if entry.kind != "stub" or os.path.exists(path):
+            continue
+        partial = _store.partial_path(folder.path)  # Outside the folder, whose dates saved plans watch.
+        with contextlib.suppress(OSError, subprocess.SubprocessError):
+            try:
+                build_driver_stub(partial, entry.source, entry.names)
+                _make_folders(os.path.dirname(path))
+                os.rename(partial, path)
+            finally:
+                _upkeep.remove(partial)
 
 
 def _make_folders(path: str) -> None:
@@ -78,8 +95,6 @@ def _create(path: str, entry: Entry) -> None:
         with open(entry.source, "rb") as file:
             _write(path, with_noexcept(file.read(), entry.names))
         shutil.copystat(entry.source, path)  # A new date would make ninja rebuild.
-    elif entry.kind == "stub":
-        _build_driver_stub(path, entry.source, entry.names)
     else:
         _write(path, os.fsencode(entry.source))
         os.chmod(path, 0o755 if entry.kind == "script" else 0o644)
@@ -102,31 +117,3 @@ def with_noexcept(header: bytes, names: tuple[str, ...]) -> bytes:
     function = rb"\b(?:%b)\((?:double|float) \w+\)" % "|".join(names).encode()
     declaration = rb"(?m)^((?:extern\b|__func__\()[^;\n]*%b)(\)?[ \t]*;)" % function
     return re.sub(declaration, rb"\1 noexcept (true)\2", header)
-
-
-def _build_driver_stub(path: str, compiler: str, headers: tuple[str, ...]) -> None:
-    """A libcuda.so to link against. A link to the driver would tie the folder to one host."""
-    names: set[str] = set()
-    for header in headers:
-        with open(header, encoding="latin-1") as file:
-            text = file.read()
-        names.update(re.findall(r"CUDAAPI (cu\w+)", text), re.findall(r"cu[A-Z]\w+_v\d", text))
-        names.update(
-            f"{name}_{stream.lower()}" for stream, name in re.findall(r"API_(PTDS|PTSZ)\((cu\w+)", text)
-        )
-    aliases = "".join(f".globl {name}\\n.set {name}, cudafix_stub\\n" for name in sorted(names))
-    source = f'int cudafix_stub(void) {{ return {_STUB_ERROR}; }}\n__asm__("{aliases}");\n'
-    command = [
-        *shlex.split(compiler),
-        "-pipe",
-        "-shared",
-        "-fPIC",
-        "-nostdlib",
-        "-Wl,-soname,libcuda.so.1",
-        "-x",
-        "c",
-        "-",
-    ]
-    # Few builds link -lcuda, so a failure here must not cost the others their toolkit.
-    with contextlib.suppress(OSError, subprocess.SubprocessError):
-        subprocess.run([*command, "-o", path], input=source.encode(), capture_output=True, timeout=30)

@@ -52,7 +52,10 @@ def test_a_changed_variable_and_a_deleted_toolkit_are_noticed(m):
     assert m.report("decide.py", CUDA_HOME=own)["cuda_home"] == assembled
 
 
-@pytest.mark.parametrize("victim", ["", "bin/nvcc", "include/cuda_runtime.h", "include/crt/host_config.h"])
+@pytest.mark.parametrize(
+    "victim",
+    ["", "bin/nvcc", "include/cuda_runtime.h", "include/crt/host_config.h", "lib64/stubs/libcuda.so"],
+)
 def test_a_damaged_toolkit_folder_is_made_again(m, victim):
     first = m.report("decide.py")
     path = os.path.join(first["cuda_home"], victim)

@@ -3,12 +3,13 @@
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cudafix import _live
+from cudafix import _live, _upkeep
 from world import toolkit_files, write
 
 WARM_MODULES = ["cudafix", "cudafix._live", "cudafix._records", "cudafix._variables"]
@@ -131,3 +132,29 @@ from torch.utils import cpp_extension
 out = cpp_extension.CUDA_HOME == home
 """
     assert world.with_compiler().python(script) == (True, "")
+
+
+@pytest.mark.parametrize("victim", ["lib64/stubs/libcuda.so", "lib64/stubs"])
+def test_a_deleted_driver_stub_is_made_again(world, victim):
+    write(world.with_compiler().wheels, {"include/cuda.h": "CUresult CUDAAPI cuInit(unsigned int Flags);\n"})
+    home = Path(world.python(HOME)[0])
+    stub, folder_before = (home / "lib64/stubs/libcuda.so").read_bytes(), home.stat().st_ino
+    _upkeep.remove(str(home / victim))
+    assert [decides_again(world), decides_again(world)] == [True, False]
+    assert (home / "lib64/stubs/libcuda.so").read_bytes() == stub and b"cuInit" in stub
+    assert home.stat().st_ino == folder_before  # A build that is running keeps its toolkit.
+
+
+def test_a_driver_stub_that_cannot_be_built_leaves_nothing_and_starts_stay_warm(world):
+    write(world.with_compiler().wheels, {"include/cuda.h": "CUresult CUDAAPI cuInit(unsigned int Flags);\n"})
+    half_done = 'case "$*" in *libcuda.so.1*) for last; do :; done; echo half > "$last"; exit 1;; esac'
+    write(
+        world.folder,
+        {
+            f"bin/{name}": f'#!/bin/sh\n{half_done}\nexec /usr/bin/{name} "$@"\n'
+            for name in ("gcc", "g++", "c++")
+        },
+    )
+    home = Path(world.python(HOME)[0])
+    assert [decides_again(world, CUDA_VISIBLE_DEVICES="0"), decides_again(world)] == [True, False]
+    assert os.listdir(home / "lib64/stubs") == [] and os.listdir(home.parent) == [home.name]
