@@ -103,11 +103,20 @@ def test_an_nvcc_that_hangs_or_prints_rubbish(m, body):
     assert report["ok"] and len(report["said"].splitlines()) == 1
 
 
-@pytest.mark.parametrize("call", ["symlink", "rename"])
-def test_kill_9_during_assembly(m, call):
-    script = f"import cudafix, os; os.{call} = lambda *_: os.kill(os.getpid(), 9); cudafix.setup()"
+@pytest.mark.parametrize(
+    ("call", "source_test", "left"),
+    [("symlink", "bool", 1), ("rename", "os.path.isfile", 2), ("rename", "os.path.isdir", 1)],
+    ids=["linking", "adding the driver stub", "publishing"],
+)
+def test_kill_9_during_assembly(m, call, source_test, left):
+    script = f"""
+import cudafix, os
+real = os.{call}
+os.{call} = lambda source, target: os.kill(os.getpid(), 9) if {source_test}(source) else real(source, target)
+cudafix.setup()
+"""
     assert m.run("python", "-c", script)[0] == -9
-    assert [path.name[:8] for path in (store(m) / "toolkits").iterdir()] == [".partial"]
+    assert [path.name[:8] for path in (store(m) / "toolkits").iterdir()] == [".partial"] * left
     assert m.succeed("python", "-c", COMPILE) == ""
 
 
