@@ -44,7 +44,7 @@ def _exists(path: str) -> bool:
 
 def read(path: str) -> str:
     """Empty where it can't be read."""
-    return _read_bytes(path).decode(sys.getfilesystemencoding(), sys.getfilesystemencodeerrors())
+    return os.fsdecode(_read_bytes(path))
 
 
 def _read_bytes(path: str) -> bytes:
@@ -174,24 +174,25 @@ def plan_key(env: "Mapping[str, str]", named: "str | None") -> str:
 
 
 def plan_name(key: str) -> str:
-    return f"plan-{int.from_bytes(key.encode(), 'big') % 0xD6E8FEB86659FD99:016x}"  # A 64-bit prime.
+    return f"plan-{checksum(key.encode()).hex()}"
 
 
 def load_plan(key: str) -> "Plan | None":
     """The saved plan for these inputs, while nothing that it was made from has changed."""
-    plan = _load_from(main_root(), key)
-    for root in () if plan else spare_roots():
-        plan = plan or _load_from(root, key)
-    return plan
+    for root in roots():
+        plan = _load_from(root, key)
+        if plan:
+            return plan
+    return None
 
 
 def _load_from(root: str, key: str) -> "Plan | None":
     """Reads what `_store.encode_plan` wrote."""
     try:
         data = _read_bytes(f"{root}/plans/{plan_name(key)}.plan") if is_trusted(root) else b""
-        if data[:4] != checksum(data[4:]):  # marshal is not safe on damaged data.
+        if data[:8] != checksum(data[8:]):  # marshal is not safe on damaged data.
             return None
-        saved_key, expires, folder_root, present, hashes, absent, fields = marshal.loads(data[4:])
+        saved_key, expires, folder_root, present, hashes, absent, fields = marshal.loads(data[8:])
         if saved_key != key or time.time() > expires or any(map(_exists, absent)):
             return None
         # As `stamp` makes them, without a call for each.
@@ -207,5 +208,5 @@ def _load_from(root: str, key: str) -> "Plan | None":
 
 
 def checksum(data: bytes) -> bytes:
-    """The remainder by a 30-bit prime. Loading zlib or hashlib would take longer than all the checks."""
-    return (int.from_bytes(data, "big") % 1073741789).to_bytes(4, "big")
+    """The remainder by a 64-bit prime. Loading zlib or hashlib would take longer than all the checks."""
+    return (int.from_bytes(data, "big") % 0xD6E8FEB86659FD99).to_bytes(8, "big")
