@@ -9,7 +9,7 @@ import sys
 
 from ._live import hidden_libraries, load_plan, plan_key
 from ._records import Candidate, Plan, Problem, Result, __version__
-from ._variables import RECORD, export, named_toolkit, result_of, snapshot, switch, without_edits
+from ._variables import RECORD, difference, export, named_toolkit, result_of, snapshot, switch, without_edits
 
 __all__ = [
     "BuildError",
@@ -104,14 +104,12 @@ def undo() -> None:
     with _mutex:
         if _before_setup is None:
             return
-        from ._undo import changes_back_to
-
         applied = snapshot()
-        changes = changes_back_to(_before_setup, applied)
+        since_setup = difference(without_edits(_before_setup), without_edits(applied))
+        changes = {**difference(applied, _before_setup), **since_setup}
         export(changes)
         _before_setup = None
-        if _extension_watcher in sys.meta_path:
-            sys.meta_path.remove(_extension_watcher)
+        _extension_watcher.stop()
         if _extension_watcher.name in sys.modules:
             from ._torch import wrapper
 
@@ -201,6 +199,10 @@ class _ImportWatcher:
         module = sys.modules.get(self.name)
         if module is not None:
             self.action(module)
+
+    def stop(self) -> None:
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
 
     def find_spec(
         self, name: str, path: "Sequence[str] | None", target: "ModuleType | None" = None

@@ -10,7 +10,7 @@ PACKAGE = SOURCE / "cudafix"
 DOCS = SOURCE.parent / "docs"
 # A module may import from its own package and from those before it.
 LAYERS = [
-    *("_records", "_errors", "_voice", "_live", "_applied", "_variables", "_undo", "_imports", "_preload"),
+    *("_records", "_errors", "_voice", "_live", "_applied", "_variables", "_imports", "_preload"),
     *("_store", "_upkeep", "_causes", "_model", "_host_commands", "_probe", "_choose", "_driver_stub"),
     *("_assemble", "_diagnose", "_report", "_fetch", "_cold", "_failure", "_torch"),
     *("__init__", "setup", "resolve", "_ImportWatcher", "auto", "_cli", "__main__"),
