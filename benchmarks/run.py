@@ -78,7 +78,6 @@ def crowded(count):
 
 
 def warm_start(name, **env):
-    inside(SETUP, **env)
     own, peer, ratio = compare(
         41, lambda: inside(SETUP, **env), lambda: inside(PATHFINDER, **env), one_core=True
     )
@@ -104,7 +103,9 @@ def other_warm_starts():
 def scaling():
     small, large = crowded(200), crowded(2000)
     for name, measure in (("warm", lambda env: inside(SETUP, **env)), ("cold", lambda env: cold(**env))):
-        *_, ratio = compare(7, lambda m=measure: m(small), lambda m=measure: m(large), one_core=True)
+        *_, ratio = compare(
+            7, lambda m=measure: m(small), lambda m=measure: m(large), one_core=name == "warm"
+        )
         print(f"{name}, 10 times the packages and PATH entries: {ratio:.1f} times the cost")
 
 
