@@ -26,6 +26,18 @@ PATHFINDER = TIMED.format(
     "import cuda.pathfinder as p\n"
     "assert p.find_nvidia_binary_utility('nvcc') and p.find_nvidia_header_directory('cudart')"
 )
+# Whatever cudafix imports that torch would have imported anyway costs the user nothing.
+BESIDE_TORCH = """
+import sys, time
+start = time.perf_counter()
+import torch
+torch_seconds = time.perf_counter() - start
+sys.addaudithook(lambda event, _: event in ("subprocess.Popen", "os.fork", "os.posix_spawn") and sys.exit(event))
+start = time.perf_counter()
+import cudafix
+assert cudafix.setup().ok
+print(time.perf_counter() - start, torch_seconds)
+"""
 scratch = tempfile.TemporaryDirectory(prefix="cudafix-benchmark-")
 ENV = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 ENV["CUDAFIX_HOME"] = os.path.join(scratch.name, "warm")
@@ -38,10 +50,10 @@ def inside(code, **env):
     )
 
 
-def outside(*command):
+def outside(*command, **env):
     """Seconds and peak bytes of a whole process."""
     start = time.perf_counter()
-    process = subprocess.Popen(command, env=ENV, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, env={**ENV, **env}, stdout=subprocess.DEVNULL)
     usage = os.wait4(process.pid, 0)[2]
     return time.perf_counter() - start, usage.ru_maxrss * 1024
 
@@ -88,7 +100,11 @@ def warm_start(name, **env):
 
 
 def start_up():
-    warm_start("warm setup()")
+    warm_start("warm setup() on its own")
+    rounds = [inside(BESIDE_TORCH) for _ in range(15)]
+    own, torch = map(statistics.median, zip(*rounds))
+    share = statistics.median(ours / theirs for ours, theirs in rounds)
+    print(f"warm setup(): no subprocess, {own * 1e3:.1f} ms, {share:.2%} of `import torch` ({torch:.2f} s)")
     _, own, ratio = compare(21, lambda: inside(PATHFINDER), cold)
     print(f"cold setup(): {own[0] * 1e3:.0f} ms, {ratio:.1f} times cuda-pathfinder's time")
 
@@ -124,6 +140,12 @@ def hook_off():
     print(f"hook off: adds {ratio - 1:.1%} to a bare start of {bare[0] * 1e3:.1f} ms")
 
 
+def hook_on():
+    starts = (lambda on=on: outside(sys.executable, "-c", "pass", CUDAFIX=on) for on in "01")
+    off, _, ratio = compare(200, *starts, one_core=True)
+    print(f"hook on, no consumer imported: adds {(ratio - 1) * off[0] * 1e3:.1f} ms to {off[0] * 1e3:.1f} ms")
+
+
 def doctor():
     peer_command = os.path.join(os.path.dirname(sys.executable), "cuda-doctor")
     own, peer, ratio = compare(
@@ -147,6 +169,6 @@ def explain():
 
 
 if __name__ == "__main__":
-    for benchmark in (start_up, other_warm_starts, scaling, hook_off, doctor, explain):
+    for benchmark in (start_up, other_warm_starts, scaling, hook_off, hook_on, doctor, explain):
         if benchmark.__name__ in sys.argv or len(sys.argv) == 1:
             benchmark()

@@ -20,6 +20,15 @@ def wheel(tmp_path_factory):
     return next(folder.glob("*.whl"))
 
 
+@pytest.fixture(scope="session")
+def first_release(tmp_path_factory):
+    """A folder with the source of release 0.1.1, from git."""
+    folder = tmp_path_factory.mktemp("first-release")
+    archive = subprocess.check_output(["git", "archive", "b4caae1", "src"], cwd=Path(__file__).parent.parent)
+    subprocess.run(["tar", "x", "-C", folder], input=archive, check=True)
+    return folder / "src"
+
+
 @pytest.fixture
 def world(tmp_path):
     return World(tmp_path)

@@ -6,16 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import filelock
+import packaging
+import uv
+
 SOURCE = Path(__file__).parent.parent / "src"
 CRT = "#if __GNUC__ > 99\n#error\n#endif\n"
-CPP_EXTENSION = """
-import os, types
-CUDA_HOME = CUDNN_HOME = None
-def _find_cuda_home(): return os.environ.get("CUDA_HOME")
-CUDA_HOME, CUDNN_HOME = _find_cuda_home(), os.environ.get("CUDNN_HOME")
-supported_arches = ['7.5', '8.0', '9.0']
-def load(*args, **options): return types.SimpleNamespace(square_of_seven=lambda: -1)
-"""
+CPP_EXTENSION = (Path(__file__).parent / "fake_torch.py").read_text()
 
 
 def write(root, files):
@@ -67,11 +64,13 @@ def toolkit_files(release):
 class World:
     def __init__(self, folder):
         self.folder, self.site, self.store = folder, folder / "site", folder / "home/.cache/cudafix"
+        self.executable = sys.executable
         self.wheels = self.site / "nvidia/cu42"
         self.set_torch("cuda: Optional[str] = '42.1'")
         write(self.site / "torch", {"__init__.py": "", "utils/cpp_extension.py": CPP_EXTENSION})
         write(self.wheels, runtime_files("42.1"))
-        write(folder, {"bin/ninja": "#!/bin/sh\necho 1.11.1\n", "home/.profile": ""})
+        write(folder, {"home/.profile": ""})
+        self.set_ninja("")
         self.env = {
             "HOME": str(folder / "home"),
             "PATH": f"{folder}/bin:/usr/bin:/bin",
@@ -83,9 +82,29 @@ class World:
     def set_torch(self, lines):
         write(self.site, {"torch/version.py": f"__version__ = '2.99.0'\n{lines}\n"})
 
+    def set_ninja(self, commands):
+        """It notes each run in `runs`, runs the commands, and then "builds" by copying build.ninja."""
+        lines = ["#!/bin/sh", '[ "$1" = --version ] && exec echo 1.11.1', f'echo "$@" >> {self.folder}/runs']
+        write(self.folder, {"bin/ninja": "\n".join([*lines, commands, "cp build.ninja ext.so\n"])})
+
     def with_compiler(self):
         write(self.wheels, {**compiler_files("42.1"), **CCCL_FILES})
         return self
+
+    def use_index(self, server):
+        self.env.update(PIP_CONFIG_FILE=os.devnull, PIP_INDEX_URL=f"{server.url}/simple")
+
+    def use_venv(self, installer):
+        """From now on, Python is that of a venv with no pip. With "uv", it looks as if uv had made it."""
+        venv = self.folder / "venv"
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+        self.executable = venv / "bin/python"
+        for dependency in (packaging, filelock):
+            (self.site / dependency.__name__).symlink_to(dependency.__path__[0])
+        if installer == "uv":
+            (self.folder / "bin/uv").symlink_to(uv.find_uv_bin())
+            with open(venv / "pyvenv.cfg", "a") as settings:
+                settings.write("uv = 0.9\n")
 
     def environment(self, **env):
         return {name: os.fspath(value) for name, value in {**self.env, **env}.items() if value is not None}
@@ -95,11 +114,11 @@ class World:
         return subprocess.run(words, env=self.environment(**env), cwd=self.folder, input=given, **options)
 
     def cudafix(self, *words, **env):
-        return self.run(sys.executable, "-m", "cudafix", *words, **env)
+        return self.run(self.executable, "-m", "cudafix", *words, **env)
 
     def python(self, code, **env):
         """Runs code that leaves its findings in `out`. Returns them, and what was said on stderr."""
         script = f"import cudafix, json, os, sys\n{code}\nprint(json.dumps(out))"
-        done = self.run(sys.executable, "-c", script, **env)
+        done = self.run(self.executable, "-c", script, **env)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout), done.stderr

@@ -1,10 +1,10 @@
 """The public exceptions, and the shape of their messages."""
 
-from ._records import Problem
+from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:  # The start-up hook loads this file, so it imports as little as a warm start does.
-    from collections.abc import Sequence
+from collections.abc import Sequence
+
+from ._records import Problem
 
 CANNOT_BUILD = "no CUDA extension can be built"
 
@@ -14,7 +14,7 @@ class SetupError(RuntimeError):
 
     __module__ = "cudafix"
 
-    def __init__(self, message: str, problems: "list[Problem] | None" = None) -> None:
+    def __init__(self, message: str, problems: list[Problem] | None = None) -> None:
         super().__init__(message)
         self.problems = problems or []
 
@@ -24,15 +24,15 @@ class BuildError(RuntimeError):
 
     __module__ = "cudafix"
 
-    def __init__(self, message: str, problems: "list[Problem] | None" = None, log: str = "") -> None:
+    def __init__(self, message: str, problems: list[Problem] | None = None, log: str = "") -> None:
         super().__init__(message)
         self.problems = problems or []
         self.log = log
 
 
-def with_problems(headline: str, problems: "Sequence[Problem]") -> str:
+def with_problems(headline: str, problems: Sequence[Problem]) -> str:
     return "\n\n".join([headline, *map(str, problems)])
 
 
-def setup_error(problems: "Sequence[Problem]", headline: str = CANNOT_BUILD) -> SetupError:
+def setup_error(problems: Sequence[Problem], headline: str = CANNOT_BUILD) -> SetupError:
     return SetupError(with_problems(headline, problems), list(problems))

@@ -1,17 +1,16 @@
-"""Importing this module makes `cudafix.setup()` run just before torch is imported."""
+"""Importing this module makes `cudafix.setup()` run just before a consumer, such as torch, is imported."""
 
-from . import _ImportWatcher
-from . import setup as _setup
-from ._errors import SetupError as _SetupError
+from ._apply.imports import ImportWatcher as _ImportWatcher
+from ._consumers import BUILD_MODULES as _BUILD_MODULES
 
 
-def _before_torch(_module: object) -> None:
+def _set_up(_module: object) -> None:
     try:
-        _setup()
-    except _SetupError as error:  # An unusable CUDAFIX_CUDA_HOME must not break `import torch`.
-        from ._voice import warn
+        from ._api import setup_for_hook
+    except Exception:  # A removed or damaged cudafix must not stop the user's import.
+        return
+    setup_for_hook()
 
-        warn(str(error))
 
-
-_ImportWatcher("torch", _before_torch, before=True).start()
+for _consumer in _BUILD_MODULES:
+    _ImportWatcher(_consumer, _set_up, before=True).start()

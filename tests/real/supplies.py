@@ -15,12 +15,15 @@ _WHEELS = {
     "cu13-skewed": [f"{name.partition('=')[0]}==13.5.*" for name in _CUDA_13] + ["nvidia-cuda-cccl"],
     "cu12-extra": ["nvidia-cuda-nvcc-cu12==12.8.*"],
     "old-nvjitlink": ["nvidia-nvjitlink-cu12==12.0.*"],
+    "cu12-headers": [f"nvidia-{name}-cu12" for name in ("cuda-runtime", "cuda-profiler-api", "nvml-dev")],
+    "dependencies": ["packaging", "filelock"],
     "ninja": ["ninja"],
     "uv": ["uv", "wheel"],
 }
 _CONDA = {
     "conda-12.8": ["cuda-nvcc=12.8", "gxx_linux-64=12"],
     "conda-nvcc13": ["cuda-nvcc-tools=13.0"],
+    "conda-free-threaded": ["python-freethreading=3.13"],
     "conda-gcc15": ["gxx=15"],
 }
 _DEBIAN_CUDA = ["nvidia-cuda-toolkit", "nvidia-cuda-dev", "libcudart11.0"]

@@ -1,12 +1,12 @@
 """From a venv with only torch to a working build, without root. These download for real."""
 
-import re
 import time
 
 import pytest
 
 from real.machine import ALL_GXX
 from real.supplies import supply
+from world import write
 
 pytestmark = pytest.mark.real
 FREEZE = ("python", "-m", "pip", "freeze", "--all")
@@ -21,8 +21,10 @@ def installs_and_builds(m):
     installed = time.monotonic()
     assert "built and loaded" in output
     built = m.build("aten.cu")
-    megabytes = sum(map(float, re.findall(r"\(([\d.]+) MB\)", output)))
-    print(f"{output}\n{megabytes:.0f} MB, {installed - started:.0f} s + {time.monotonic() - installed:.0f} s")
+    megabytes = int(m.succeed("du", "-sm", ".cache/cudafix/v1/parts").split()[0])
+    print(
+        f"{output}\n{megabytes} MB stored, {installed - started:.0f} s + {time.monotonic() - installed:.0f} s"
+    )
     assert (built["answer"], len(built["cudarts"]), built["ok"]) == (7, 1, True)
     assert m.succeed(*FREEZE) == frozen
     offline = {"PIP_INDEX_URL": "http://127.0.0.1:9", "CUDAFIX_CONDA_MIRROR": "http://127.0.0.1:9"}
@@ -95,6 +97,22 @@ def test_under_uv_with_no_pip(machine):
     with open(m.venv / "pyvenv.cfg", "a") as settings:
         settings.write("uv = 0.9\n")
     assert "uv pip install --python" in m.fail("cudafix", "doctor")
+    assert "built and loaded" in m.succeed("cudafix", "install", "--yes")
+
+
+def test_a_free_threaded_python_is_told_what_to_do(machine):
+    m = machine(None, python=supply("conda-free-threaded") / "bin/python")
+    m.add(supply("dependencies"))
+    write(m.site, {"torch/__init__.py": "", "torch/version.py": "__version__ = '2.9.1'\ncuda = '12.8'\n"})
+    m.add(supply("cu12-headers"))
+    assert "no wheel for a free-threaded Python" in m.fail("cudafix", "install", "--yes")
+
+
+def test_with_no_pip_or_uv_anywhere(machine):
+    m = machine("2.14.1", python="/usr/bin/python3.11")
+    m.hidden += ["/usr/lib/python3/dist-packages/pip", "/usr/share/python-wheels"]
+    for path in m.site.glob("pip*"):
+        path.rename(m.folder / path.name)
     assert "built and loaded" in m.succeed("cudafix", "install", "--yes")
 
 

@@ -16,5 +16,5 @@ def test_installed_from_a_git_url_with_its_dependencies(tmp_path):
     )
     assert b"[compiler-oom]" in done.stdout
     subprocess.run(
-        [venv / "bin/python", "-c", "import cudafix._fetch.parts, filelock"], check=True, cwd=tmp_path
+        [venv / "bin/python", "-c", "import cudafix._fetch.wheels, filelock"], check=True, cwd=tmp_path
     )

@@ -1,5 +1,7 @@
 """setup() on real layouts: how a build fails without it, and that it builds once with it."""
 
+import shutil
+
 import pytest
 
 from real.supplies import supply
@@ -28,6 +30,17 @@ def test_cuda_home_without_nvcc(machine, value):
     assert "nvcc: not found" in m.fail_without_cudafix()
     (notice,) = cudafix_lines(m.builds_once())
     assert value in notice
+
+
+@ci
+def test_what_the_first_release_built_loads_with_no_rebuild(machine, first_release):
+    m = machine("2.14.1", "cu13-compiler", "ninja")
+    shutil.copytree(first_release, m.home / "old")
+    words = ["libraries.cu", "--link=-lcudnn", "--link=-lnccl", "--link=-lcusolver"]
+    old, new = m.build(*words, PYTHONPATH=m.home / "old"), m.build(*words)
+    assert len(list(m.home.glob(".cache/cudafix/v1/plans/*.plan"))) == 1  # The old code did run.
+    assert (old["compiled"], new["compiled"]) == (True, False)
+    assert (new["answer"], new["cuda_home"]) == (old["answer"], old["cuda_home"])
 
 
 @ci

@@ -1,9 +1,16 @@
 """Machines as values, for the pure logic."""
 
-from cudafix._choose.plan import choose
-from cudafix._model import Compiler, Crt, Facts, Files, Home, Host, Ninja, Nvcc, Python, Toolkit, Torch
-from cudafix._variables import KNOWN
+from dataclasses import replace
 
+from cudafix._choose.decision import choose
+from cudafix._consumers.torch.detect import _CAST_CONFLICT
+from cudafix._model.facts import Compiler, Crt, Facts, Files, Home, Host, Ninja, Nvcc, Toolkit
+from cudafix._model.interpreter import Interpreter
+from cudafix._model.requirement import Requirement
+from cudafix._pipeline import plan_of
+
+FRAGILE_PYBIND = (_CAST_CONFLICT,)
+ATEN_HEADERS = ("cublas_v2.h", "cusparse.h", "cusolverDn.h")
 ARCHS = ((7, 5), (8, 0), (8, 6), (9, 0))
 TORCH_ARCHS = ("7.0", "7.5", "8.0", "8.6", "9.0", "9.0a", "10.0", "12.0")
 MAX_GCC = {(11, 8): 11, (12, 1): 12, (12, 4): 13}
@@ -18,7 +25,8 @@ def runtime(root, release, *more):
 
 def toolkit(origin, release, *, whole=False, headers=True, cccl=True, path=None, **changes):
     root = path or f"/{origin.replace(' ', '-')}-{release[0]}.{release[1]}"
-    files = (runtime(root, release) if headers else Files()).replace(
+    files = replace(
+        runtime(root, release) if headers else Files(),
         crt=Crt(
             {"math_functions.h": f"{root}/crt/math_functions.h"},
             max_gcc=MAX_GCC.get(release, 14),
@@ -28,11 +36,11 @@ def toolkit(origin, release, *, whole=False, headers=True, cccl=True, path=None,
         cccl_release=release,
     )
     nvcc = Nvcc(f"{root}/bin/nvcc", (*release, 1), {"nvvm/bin/cicc": f"{root}/cicc"}, ARCHS)
-    return Toolkit(origin, root, nvcc, None, files, Home(root) if whole else None).replace(**changes)
+    return replace(Toolkit(origin, root, nvcc, None, files, Home(root) if whole else None), **changes)
 
 
 def gcc(major, **changes):
-    return Compiler(f"/usr/bin/gcc-{major}", f"/usr/bin/g++-{major}", "gcc", major).replace(**changes)
+    return replace(Compiler(f"/usr/bin/gcc-{major}", f"/usr/bin/g++-{major}", "gcc", major), **changes)
 
 
 def host(default, *others, **named):
@@ -40,27 +48,31 @@ def host(default, *others, **named):
 
 
 def torch(cuda, **changes):
-    return Torch("/site/torch", "2.9.1", cuda, known_archs=TORCH_ARCHS, min_gcc=9).replace(**changes)
+    needs = {"headers": ATEN_HEADERS, "tools": ("ninja", "Python.h"), "archs": TORCH_ARCHS, "min_gcc": 9}
+    return Requirement("torch", "2.9.1", "/site/torch", cuda, **{**needs, **changes})
 
 
 def facts(*toolkits, cuda=(12, 8), **changes):
-    return Facts(
-        env={},
-        torch=torch(cuda),
-        toolkits=toolkits,
-        wheels={cuda[0]: runtime("/wheels", cuda, "cudnn.h")} if cuda else {},
-        host=host(gcc(12)),
-        python=Python("/venv/bin/python", (3, 10), "/usr/include/python3.10"),
-        ninja=Ninja("/usr/bin/ninja", on_path=True),
-        system_installer="apt",
-    ).replace(**changes)
+    return replace(
+        Facts(
+            env={},
+            requirement=torch(cuda) if cuda else Requirement(),
+            toolkits=toolkits,
+            wheels={cuda[0]: runtime("/wheels", cuda, "cudnn.h")} if cuda else {},
+            host=host(gcc(12)),
+            python=Interpreter("/venv/bin/python", (3, 10), "/venv", "/usr", "/usr/include/python3.10"),
+            ninja=Ninja("/usr/bin/ninja", on_path=True),
+            system_installer="apt",
+        ),
+        **changes,
+    )
 
 
 class Decision:
     def __init__(self, machine):
-        self.plan, self.folders = choose(machine, "/store")
-        self.values = {name: value for name, _, value in self.plan.edits}
-        assert self.values.keys() <= KNOWN  # setup() would overwrite the user's value of any other.
+        self.decision = choose(machine, "/store")
+        self.plan, self.folders = plan_of(self.decision), self.decision.folders
+        self.values = {edit.variable: edit.value for edit in self.plan.edits}
         self.problems = [problem.id for problem in self.plan.problems]
         self.winner = next((each.path for each in self.plan.candidates if each.chosen), None)
         self.sources = {

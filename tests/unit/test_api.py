@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cudafix
-from cudafix import _live, _variables
+from cudafix._apply import journal
+from cudafix._cache import roots
+from cudafix._model.plan import Edit
 from world import toolkit_files, write
 
 HOME = "out = cudafix.setup().cuda_home"
@@ -97,7 +99,7 @@ def test_where_it_has_no_business_it_is_silent(world, prelude, torch, env, cause
 
 
 def test_a_fault_in_cudafix_is_one_warning(world):
-    script = "import cudafix._cold as cold; cold.choose = None; out = cudafix.setup().problems[0].id"
+    script = "import cudafix._pipeline as cold; cold.choose = None; out = cudafix.setup().problems[0].id"
     out, said = world.python(script)
     assert (out, said.count("Warning")) == ("cudafix-fault", 1)
 
@@ -112,8 +114,9 @@ def test_verbose_gives_each_reason(world):
 )
 def test_max_jobs(world, gibibytes, own, jobs):
     script = f"""
-cudafix._variables.available_memory = lambda: {gibibytes} * 2**30; os.sched_getaffinity = lambda _: range(8)
-cudafix.setup(); cudafix._variables.available_memory = lambda: 5 * 2**30
+from cudafix._apply import journal
+journal.available_memory = lambda: {gibibytes} * 2**30; os.sched_getaffinity = lambda _: range(8)
+cudafix.setup(); journal.available_memory = lambda: 5 * 2**30
 cudafix.setup(); out = os.environ.get("MAX_JOBS")
 """
     assert world.with_compiler().python(script, MAX_JOBS=own)[0] == jobs
@@ -134,10 +137,10 @@ entry = text.filter(lambda value: value and ":" not in value)
 
 @given(
     st.dictionaries(names, text),
-    st.lists(st.tuples(names, st.sampled_from(["set", "prepend", "append"]), entry)),
+    st.lists(st.builds(Edit, names, st.sampled_from(["set", "prepend", "append"]), entry)),
 )
 def test_any_edits_can_be_taken_back(own, edits):
-    assert _variables.without_edits(_variables.with_edits(own, tuple(edits), None)) == own
+    assert journal.without_edits(journal.with_edits(own, tuple(edits), None)) == own
 
 
 def test_what_is_trusted(tmp_path, monkeypatch):
@@ -145,17 +148,17 @@ def test_what_is_trusted(tmp_path, monkeypatch):
     (shared / "mine/v1").mkdir(parents=True)
     shared.chmod(0o1777)
     (shared / "loop").symlink_to("loop")
-    assert _live.is_trusted(f"{shared}/mine/v1") and _live.is_trusted(f"{shared}/new/v1")
-    assert not _live.is_trusted(f"{shared}/loop/v1")
+    assert roots.is_trusted(f"{shared}/mine/v1") and roots.is_trusted(f"{shared}/new/v1")
+    assert not roots.is_trusted(f"{shared}/loop/v1")
     (shared / "mine/v1").chmod(0o777)
-    assert not _live.is_trusted(f"{shared}/mine/v1")
+    assert not roots.is_trusted(f"{shared}/mine/v1")
     (shared / "mine/v1").chmod(0o755)
     if os.geteuid() == 0:
         os.chown(shared / "mine", 12345, -1)
     else:
         monkeypatch.setattr(os, "geteuid", lambda: 12345)
     (tmp_path / "link").symlink_to(shared / "mine")
-    assert not _live.is_trusted(f"{shared}/mine/v1") and not _live.is_trusted(f"{tmp_path}/link/v1")
+    assert not roots.is_trusted(f"{shared}/mine/v1") and not roots.is_trusted(f"{tmp_path}/link/v1")
 
 
 def test_public_types_are_frozen_and_can_be_pickled():

@@ -1,10 +1,13 @@
 """Which toolkit wins, and what is made of it."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cudafix._model import ORIGINS, Driver, Fault, Home, Toolkit
+from cudafix._model.facts import ORIGINS, Driver, Home, Toolkit
+from cudafix._model.fault import Fault
 from unit.facts import Decision, facts, gcc, host, runtime, toolkit, torch
 
 ORDER = ("cuda_home", "CUDA_HOME", "CUDA_PATH", "pip wheels", "cudafix install", "conda", "PATH", "system")
@@ -54,7 +57,7 @@ def test_a_whole_home_changes_nothing_that_torch_puts_in_a_command():
     ("home", "changes"),
     [
         (Home("/my cuda"), {}),
-        (Home("/cuda", has_lib64=False), {"torch": torch((12, 8), needs_lib64=True)}),
+        (Home("/cuda", has_lib64=False), {"requirement": torch((12, 8), needs_lib64=True)}),
         (Home("/cuda"), {"host": host(gcc(12, strict_math=("sinpi", "cospi")))}),
     ],
 )
@@ -82,7 +85,7 @@ def test_cccl_is_never_newer_than_the_runtime_headers():
     assert sources["lib64/libcudart.so"] == "/wheels/lib/libcudart.so.12"
 
     fetched = toolkit("x", (12, 1), headers=False).files
-    sources = Decision(facts(newer, cuda=(12, 1), fetched=(((12, 1), fetched),))).sources
+    sources = Decision(facts(newer, cuda=(12, 1), downloaded_headers=(((12, 1), fetched),))).sources
     assert sources["include/thrust"] == "/x-12.1/include/thrust"
     assert sources["include/cuda_runtime.h"] == "/wheels/include/cuda_runtime.h"
 
@@ -97,7 +100,9 @@ def test_cuda_13_takes_no_other_minor_than_its_headers():
 
 def test_the_linker_gets_the_cudart_that_torch_bundles():
     bundled = {"libcudart-e409450e.so.11.0": "/site/torch/lib/libcudart-e409450e.so.11.0"}
-    machine = facts(toolkit("conda", (11, 8)), cuda=(11, 7), torch=torch((11, 7), bundled=bundled))
+    machine = facts(
+        toolkit("conda", (11, 8)), cuda=(11, 7), requirement=torch((11, 7), bundled_libraries=bundled)
+    )
     decision = Decision(machine)
     assert decision.sources["lib64/libcudart.so"] == "/site/torch/lib/libcudart-e409450e.so.11.0"
     assert decision.plan.protected_libraries == ()
@@ -111,17 +116,17 @@ def test_preloads_come_in_dependency_order_and_leave_nccl_alone():
         "libcudnn_ops.so.9",
         "libnvJitLink.so.12",
     )
-    wheels = runtime("/w", (12, 8)).replace(libraries={name: name for name in names})
+    wheels = replace(runtime("/w", (12, 8)), libraries={name: name for name in names})
     protected = Decision(facts(wheels={12: wheels})).plan.protected_libraries
     assert protected == ("libnvJitLink.so.12", "libcusparse.so.12", "libcudnn_ops.so.9", "libcudnn_adv.so.9")
 
 
-@pytest.mark.parametrize(("own_nccl", "ahead"), [(False, "/w/lib:/w/nccl/lib"), (True, "/w/lib")])
-def test_the_load_path_has_no_bare_names_and_leaves_a_users_nccl_ahead(own_nccl, ahead):
+@pytest.mark.parametrize(("users_nccl", "ahead"), [(False, "/w/lib:/w/nccl/lib"), (True, "/w/lib")])
+def test_the_load_path_has_no_bare_names_and_leaves_a_users_nccl_ahead(users_nccl, ahead):
     wheels = runtime("/w", (12, 8))
-    wheels = wheels.replace(libraries={**wheels.libraries, "libnccl.so.2": "/w/nccl/lib/libnccl.so.2"})
-    decision = Decision(facts(toolkit("conda", (12, 8)), wheels={12: wheels}, own_nccl=own_nccl))
-    edits = [(mode, value) for name, mode, value in decision.plan.edits if name == "LD_LIBRARY_PATH"]
+    wheels = replace(wheels, libraries={**wheels.libraries, "libnccl.so.2": "/w/nccl/lib/libnccl.so.2"})
+    decision = Decision(facts(toolkit("conda", (12, 8)), wheels={12: wheels}, users_nccl=users_nccl))
+    edits = [(edit.mode, edit.value) for edit in decision.plan.edits if edit.variable == "LD_LIBRARY_PATH"]
     assert edits == [("prepend", ahead), ("append", f"{decision.plan.cuda_home}/lib64/runtime")]
     names = {name.rpartition("/")[2] for name in decision.sources if "/runtime/" in name}
     assert names == {"libcudart.so.12", "libnccl.so.2"}
@@ -130,19 +135,18 @@ def test_the_load_path_has_no_bare_names_and_leaves_a_users_nccl_ahead(own_nccl,
 @pytest.mark.parametrize(("driver", "winner"), [(None, "13.0"), ((13, 1), "13.0"), ((12, 6), "12.4")])
 def test_with_no_torch_the_newest_that_the_driver_supports(driver, winner):
     toolkits = [toolkit("system", release) for release in ((12, 1), (13, 0), (12, 8), (12, 4))]
-    assert (
-        Decision(facts(*toolkits, cuda=None, torch=None, driver=Driver(driver))).winner == f"/system-{winner}"
-    )
+    assert Decision(facts(*toolkits, cuda=None, driver=Driver(driver))).winner == f"/system-{winner}"
 
 
 def test_the_folders_name_ignores_how_the_process_was_started():
     machine = facts(toolkit("conda", (12, 8)))
-    elsewhere = machine.replace(
-        ninja=machine.ninja.replace(on_path=False),
+    elsewhere = replace(
+        machine,
+        ninja=replace(machine.ninja, on_path=False),
         host=host(gcc(11)),
         driver=Driver((12, 8), (("A", (8, 0)),)),
     )
-    upgraded = machine.replace(wheels={12: machine.wheels[12].replace(identity=("12.8.90",))})
+    upgraded = replace(machine, wheels={12: replace(machine.wheels[12], identity=("12.8.90",))})
     homes = [Decision(each).plan.cuda_home for each in (machine, elsewhere, upgraded)]
     assert homes[0] == homes[1] != homes[2]
 
@@ -168,7 +172,7 @@ def test_any_machine_gets_reasons_and_at_most_one_fitting_toolkit(toolkits, cuda
 )
 def test_the_users_own_cudnn_is_not_hidden(whole, where, supplied):
     wheels = runtime("/w", (12, 8), "cudnn.h")
-    wheels = wheels.replace(libraries={**wheels.libraries, "libcudnn.so.9": "/w/lib/libcudnn.so.9"})
+    wheels = replace(wheels, libraries={**wheels.libraries, "libcudnn.so.9": "/w/lib/libcudnn.so.9"})
     decision = Decision(
         facts(toolkit("conda", (12, 8), whole=whole), wheels={12: wheels}, **{where: ("cudnn",)})
     )

@@ -10,7 +10,7 @@ import sys
 
 import pytest
 
-from cudafix import _failure
+from cudafix._cache.logs import save_log
 from world import write
 
 NASTY = "a b'c\"d$HOME`id`\\e!f;g*{h,i}(j)#k~=l|%7C\u00e9\udcff"
@@ -142,6 +142,6 @@ def test_clean_removes_only_its_own_and_follows_no_link(world):
 def test_saved_logs_do_not_pile_up(tmp_path, monkeypatch):
     monkeypatch.setenv("CUDAFIX_HOME", str(tmp_path))
     for number in range(60):
-        _failure.save_log("../name", f"log {number}")
-    assert os.path.getsize(_failure.save_log("big", "x" * 10**7)) < 5 * 2**20
+        save_log("../name", f"log {number}")
+    assert os.path.getsize(save_log("big", "x" * 10**7)) < 5 * 2**20
     assert len(os.listdir(tmp_path / "v1/logs")) == 50

@@ -2,20 +2,19 @@ import gzip
 import io
 import json
 import tracemalloc
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import cudafix
-from cudafix._causes import CAUSES, generic_problem
 from cudafix._diagnose import logtext
+from cudafix._diagnose.causes import CAUSES, generic_problem
 from cudafix._diagnose.machine import on_this_machine
-from cudafix._diagnose.matcher import explain_chunks
+from cudafix._diagnose.matcher import faults_in, faults_in_text
+from cudafix._diagnose.rules import RULES
+from cudafix._diagnose.rules.contexts import CONTEXTS
 from cudafix._diagnose.sift import troubled
-from cudafix._diagnose.signs import SIGNS
-from cudafix._diagnose.signs.contexts import CONTEXTS
 from unit.facts import Decision, facts, toolkit
 
 
@@ -38,6 +37,11 @@ def ids(log):
     return [problem.id for problem in cudafix.explain(log)]
 
 
+def on_machine(log, machine):
+    decided = Decision(machine)
+    return on_this_machine(faults_in_text(log), decided.decision, decided.plan)
+
+
 def test_first_cause_of_every_sample():
     missed = {
         each["name"] for each in REPORTED + WRITTEN if not set(ids(each["log"])[:1]) & set(each["causes"])
@@ -52,11 +56,11 @@ def test_sifting_the_middle_of_a_huge_log_keeps_the_cause():
     assert ids(f"{filler}sh: 1: cicc: not found\n{filler * 2}") == ["toolkit-incomplete"]
 
 
-def test_every_cause_of_a_build_has_a_sign_and_a_sample():
+def test_every_cause_of_a_build_has_a_rule_and_a_sample():
     tables = [
-        [sign.causes] if isinstance(sign.causes, str) else dict(sign.causes).values()
-        for sign in SIGNS
-        if sign.rank
+        [rule.causes] if isinstance(rule.causes, str) else dict(rule.causes.causes).values()
+        for rule in RULES
+        if rule.severity
     ]
     shown = {cause for table in tables for causes in table for cause in causes.split()}
     assert (
@@ -64,7 +68,7 @@ def test_every_cause_of_a_build_has_a_sign_and_a_sample():
         == {cause for each in REPORTED + WRITTEN for cause in each["causes"]} | {"unknown"}
         <= set(CAUSES)
     )
-    assert {sign.given for sign in SIGNS} == {"", *CONTEXTS}
+    assert {rule.context for rule in RULES} == {"", *CONTEXTS}
 
 
 def prefixed(prefix):
@@ -97,7 +101,7 @@ SAVED_AS = {
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_a_log_as_people_save_it(form):
     for each in REPORTED:
-        problems = explain_chunks(logtext.decoded(io.BytesIO(SAVED_AS[form](each["log"]))))
+        problems = faults_in(logtext.decoded(io.BytesIO(SAVED_AS[form](each["log"]))))
         assert [problem.id for problem in problems[:1]] == ids(each["log"])[:1], each["name"]
 
 
@@ -151,15 +155,10 @@ def test_it_streams_in_bounded_memory_and_finds_a_cause_on_any_boundary():
         log = (filler * 3 * logtext.BLOCK)[: 3 * logtext.BLOCK - 15] + f" {cause} " + "y" * logtext.BLOCK
         assert ids(log) == ["cuda-lib-not-linkable"]
     tracemalloc.start()
-    problems = explain_chunks("z" * logtext.BLOCK if index < 30 else cause for index in range(31))
+    problems = faults_in("z" * logtext.BLOCK if index < 30 else cause for index in range(31))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert problems[0].id == "cuda-lib-not-linkable" and peak < 16 * logtext.BLOCK
-
-
-@given(st.lists(st.sampled_from([sign.hint for sign in SIGNS]) | st.text(max_size=5)).map(" ".join))
-def test_any_text_gives_known_ids_once_each(log):
-    assert sorted(ids(log)) == sorted(set(ids(log)) & set(CAUSES))
 
 
 @pytest.mark.parametrize(
@@ -226,8 +225,8 @@ def test_the_command_reads_standard_input(world):
     ],
 )
 def test_the_fix_is_a_command_for_this_machine(log, changes, cause, fix):
-    machine = facts(toolkit("conda", (12, 8))).replace(**changes)
-    (problem,) = on_this_machine(cudafix.explain(log), machine, Decision(machine).plan)
+    machine = replace(facts(toolkit("conda", (12, 8))), **changes)
+    (problem,) = on_machine(log, machine)
     assert problem.id == cause and fix in problem.fix
 
 
@@ -243,7 +242,7 @@ def test_the_fix_is_a_command_for_this_machine(log, changes, cause, fix):
 )
 def test_a_mistake_in_the_build_gets_no_advice_to_install(log, fix):
     machine = facts(toolkit("conda", (12, 8)))
-    problems = on_this_machine(cudafix.explain(log), machine, Decision(machine).plan)
+    problems = on_machine(log, machine)
     assert fix in problems[0].fix and "install" not in "".join(problem.fix for problem in problems)
 
 

@@ -49,7 +49,7 @@ print(torch.seen, type(torch.__loader__).__name__, torch.__spec__.loader is torc
 
 def test_it_cannot_break_the_start_or_torchs_import(venv, world):
     assert venv("-c", SEEN_BY_TORCH, CUDAFIX="1", CUDAFIX_CUDA_HOME="/nowhere") == "False"
-    next(world.folder.glob("venv/lib/*/site-packages/cudafix/_live.py")).write_text("1 / 0")
+    next(world.folder.glob("venv/lib/*/site-packages/cudafix/_api.py")).write_text("1 / 0")
     assert venv("-c", SEEN_BY_TORCH, CUDAFIX="1") == "False"
 
 

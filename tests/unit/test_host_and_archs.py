@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
-from cudafix._choose.checkup import unsupported_gpus
-from cudafix._model import Driver
-from unit.facts import Decision, facts, gcc, host, toolkit, torch
+from cudafix._diagnose.checkup import unsupported_gpus
+from cudafix._model.facts import Driver
+from unit.facts import FRAGILE_PYBIND, Decision, facts, gcc, host, toolkit, torch
 
 NVCC = toolkit("conda", (12, 4))  # Takes gcc up to 13.
 
@@ -50,9 +52,11 @@ def test_a_toolkit_that_takes_this_gcc_beats_an_earlier_one_that_does_not():
 
 
 def test_the_pair_that_fails_in_pybind11():
-    machine = facts(toolkit("conda", (12, 1)), cuda=(12, 1), torch=torch((12, 1), fragile_pybind=True))
+    machine = facts(
+        toolkit("conda", (12, 1)), cuda=(12, 1), requirement=torch((12, 1), conflicts=FRAGILE_PYBIND)
+    )
     assert (Decision(machine).plan.ok, Decision(machine).problems) == (True, ["host-compiler-too-new"])
-    assert Decision(machine.replace(host=host(gcc(12), gcc(11)))).values["CC"] == "/usr/bin/gcc-11"
+    assert Decision(replace(machine, host=host(gcc(12), gcc(11)))).values["CC"] == "/usr/bin/gcc-11"
 
 
 def gpus(*capabilities, cuda=(12, 8)):

@@ -1,14 +1,19 @@
 """What `cudafix install` plans to get."""
 
+from dataclasses import replace
+
 import pytest
 
-from cudafix._fetch.install import missing
+from cudafix._choose.missing import needs
+from cudafix._model.facts import PythonHeaders
 from cudafix._probe.libstdcxx import gcc_of
-from unit.facts import Decision, facts, gcc, host, toolkit, torch
+from unit.facts import FRAGILE_PYBIND, Decision, facts, gcc, host, toolkit, torch
 
 
 def plan(machine, *headers):
-    return {need.kind: (need.source, *need.releases[:1]) for need in missing(machine, headers)}
+    return {
+        need.kind: (need.source, *need.releases[:1]) for need in needs(Decision(machine).decision, headers)
+    }
 
 
 def test_nothing_is_missing():
@@ -29,7 +34,11 @@ def test_nothing_is_missing():
 )
 def test_the_compilers_follow_from_torch_and_the_host(cuda, fragile, default, nvcc, new_gcc):
     wanted = plan(
-        facts(cuda=cuda, torch=torch(cuda, fragile_pybind=fragile), host=host(default and gcc(default)))
+        facts(
+            cuda=cuda,
+            requirement=torch(cuda, conflicts=FRAGILE_PYBIND if fragile else ()),
+            host=host(default and gcc(default)),
+        )
     )
     assert (wanted["nvcc"], wanted["cccl"][1]) == (nvcc, cuda)
     assert wanted.get("gcc") == (new_gcc and ("conda-forge", (new_gcc,)))
@@ -43,7 +52,7 @@ def test_cuda_11_gets_commands_instead():
 
 def test_python_headers_ninja_and_a_header_by_name():
     machine = facts(toolkit("conda", (12, 8)), ninja=None)
-    machine = machine.replace(python=machine.python.replace(has_headers=False))
+    machine = replace(machine, python_headers=PythonHeaders(found=False))
     assert list(plan(machine, "nvml.h")) == ["headers", "python", "ninja"]
     assert [problem.fix[:15] for problem in Decision(machine).plan.problems] == ["cudafix install"] * 2
 

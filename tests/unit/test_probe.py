@@ -4,16 +4,17 @@ import os
 
 import pytest
 
-from cudafix._assemble import with_noexcept
-from cudafix._live import available_memory
-from cudafix._model import Driver
+from cudafix._apply.assembly import with_noexcept
+from cudafix._consumers.torch.detect import parse_version_file
+from cudafix._model.facts import Driver
 from cudafix._probe import disk as disk_module
-from cudafix._probe import leads, wheels
+from cudafix._probe import locations, wheels
 from cudafix._probe.disk import Disk
 from cudafix._probe.driver import parse_driver
 from cudafix._probe.files import parse_crt
+from cudafix._probe.interpreter import this_interpreter
+from cudafix._probe.memory import available_memory
 from cudafix._probe.toolkit import inspect
-from cudafix._probe.torch import parse_version_file
 from world import CCCL_FILES, compiler_files, runtime_files, toolkit_files, write
 
 MACHINE = os.uname().machine
@@ -22,7 +23,9 @@ GIB = 2**30
 
 
 def look(path, origin="CUDA_HOME"):
-    return inspect(Disk(), leads.Lead(origin, str(path), f"{path}/bin/nvcc"), {"PATH": os.defpath}, [], None)
+    return inspect(
+        Disk(), locations.Location(origin, str(path), f"{path}/bin/nvcc"), {"PATH": os.defpath}, [], None
+    )
 
 
 def moved(files, **places):
@@ -70,9 +73,9 @@ def test_hpc_sdk(tmp_path, monkeypatch):
     release = tmp_path / "Linux_x86_64/24.5"
     write(release / "cuda/12.4", toolkit_files("12.4"))
     write(release / "math_libs/12.4", {"include/cufft.h": ""})
-    monkeypatch.setattr(leads, "_SYSTEM_PLACES", [(str(tmp_path), *leads._SYSTEM_PLACES[-1][1:])])
-    (lead,) = leads.find_leads(Disk(), {}, None, [], [], [])
-    assert look(lead.path).files.headers["cufft.h"] == f"{release}/math_libs/12.4/include/cufft.h"
+    monkeypatch.setattr(locations, "SYSTEM_PLACES", [(str(tmp_path), *locations.SYSTEM_PLACES[-1][1:])])
+    (found,) = locations.other_locations(Disk(), this_interpreter(), {}, [], [])
+    assert look(found.path).files.headers["cufft.h"] == f"{release}/math_libs/12.4/include/cufft.h"
 
 
 @pytest.mark.parametrize(
@@ -96,8 +99,8 @@ def test_a_compiler_that_cannot_compile(tmp_path, monkeypatch, changes, cause, w
 @pytest.mark.parametrize("value", [":/nowhere:{0}", "'{0}'", ' "{0}" ', "{0}/bin", "{0}/bin/nvcc"])
 def test_what_a_malformed_cuda_home_meant(tmp_path, value):
     write(tmp_path, toolkit_files("12.4"))
-    found = leads.find_leads(Disk(), {"CUDA_HOME": value.format(tmp_path)}, None, [], [], [])
-    assert [lead.nvcc for lead in found if lead.origin == "CUDA_HOME"][-1] == f"{tmp_path}/bin/nvcc"
+    found = locations.named_locations(Disk(), {"CUDA_HOME": value.format(tmp_path)}, None)
+    assert found[-1].nvcc == f"{tmp_path}/bin/nvcc"
 
 
 def test_wheels_of_several_majors_on_several_path_entries(tmp_path):
@@ -127,7 +130,7 @@ def test_wheels_of_several_majors_on_several_path_entries(tmp_path):
 )
 def test_torchs_version_file(text, cuda, rocm):
     found = parse_version_file("/torch", f"__version__ = '2.0'\n{text}\n")
-    assert (found.cuda, found.rocm) == (cuda, rocm)
+    assert (found.cuda, "ROCm" in str(found.no_cuda)) == (cuda, rocm)
 
 
 @pytest.mark.parametrize(

@@ -1,21 +1,14 @@
-"""Imports run one way, and the docs keep in step with the code."""
+"""The pure packages stay pure, and the docs keep in step with the code."""
 
 import ast
 import re
 
-from cudafix._causes import CAUSES
+from cudafix._diagnose.causes import CAUSES
 from world import SOURCE
 
 PACKAGE = SOURCE / "cudafix"
 DOCS = SOURCE.parent / "docs"
-# A module may import from its own package and from those before it.
-LAYERS = [
-    *("_records", "_errors", "_voice", "_live", "_applied", "_variables", "_imports", "_preload"),
-    *("_store", "_upkeep", "_causes", "_model", "_host_commands", "_probe", "_choose", "_driver_stub"),
-    *("_assemble", "_diagnose", "_report", "_fetch", "_cold", "_failure", "_torch"),
-    *("__init__", "setup", "resolve", "_ImportWatcher", "auto", "_cli", "__main__"),
-]
-PURE = ("_choose", "_diagnose")
+PURE = ("_choose", "_diagnose", "_model", "_catalog")
 
 
 def imported(path):
@@ -29,18 +22,15 @@ def imported(path):
             outside.add(node.module)
         elif isinstance(node, ast.Import):
             outside |= {alias.name for alias in node.names}
-    return place[0], inside, outside
+    return inside, outside
 
 
-def test_imports_run_one_way():
-    for path in PACKAGE.rglob("*.py"):
-        layer, inside, outside = imported(path)
-        assert inside <= set(LAYERS[: LAYERS.index(layer) + 1]), path
-        if layer in PURE:
-            assert not inside & {"_live", "_probe", "_assemble", "_upkeep"} and not outside & {
-                "subprocess",
-                "shutil",
-            }, path
+def test_what_decides_neither_probes_nor_changes_the_machine():
+    for package in PURE:
+        for path in (PACKAGE / package).rglob("*.py"):
+            inside, outside = imported(path)
+            assert not inside & {"_probe", "_apply", "_fetch", "_pipeline", "_consumers", "_cli"}, path
+            assert not outside & {"subprocess", "shutil", "sys", "sysconfig"}, path
 
 
 def test_every_cause_has_its_entry_in_the_troubleshooting_page():

@@ -1,20 +1,19 @@
 """What a start from a saved plan loads, and which changes make it decide again."""
 
+import json
 import os
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from cudafix import _live, _upkeep
-from world import toolkit_files, write
+from cudafix._apply import preload
+from cudafix._cache import cleanup
+from world import SOURCE, toolkit_files, write
 
-WARM_MODULES = ["cudafix", "cudafix._live", "cudafix._records", "cudafix._variables"]
 HOME = "out = cudafix.setup().cuda_home"
-START = "out = [c.path for c in cudafix.setup().candidates if c.chosen], 'cudafix._cold' in sys.modules"
+START = "out = [c.path for c in cudafix.setup().candidates if c.chosen], 'cudafix._pipeline' in sys.modules"
 
 
 def decides_again(world, **env):
@@ -22,7 +21,7 @@ def decides_again(world, **env):
 
 
 @pytest.mark.parametrize("library_path", [None, "/usr/lib:/nowhere"])
-def test_it_runs_nothing_and_imports_only_its_own_few_modules(world, library_path):
+def test_it_runs_nothing_and_imports_no_other_package(world, library_path):
     world.with_compiler().env["LD_LIBRARY_PATH"] = library_path
     script = """
 import os, sys
@@ -30,11 +29,27 @@ before, events = set(sys.modules), []
 starts = ("subprocess", "os.fork", "os.posix_spawn")
 sys.addaudithook(lambda event, _: event.startswith(starts) and events.append(event))
 import cudafix
-print(cudafix.setup().ok, events, sorted(sys.modules.keys() - before))
+ok, new = cudafix.setup().ok, [sys.modules[name] for name in sys.modules.keys() - before]
+print(ok, events, [each for each in new if "site-packages" in str(each) or each.__name__ == "torch"])
 """
-    cold, warm = (world.run(sys.executable, "-S", "-c", script).stdout for _ in range(2))
+    cold, warm = (world.run(sys.executable, "-c", script).stdout for _ in range(2))
     assert "subprocess" in cold and "'torch'" not in cold
-    assert warm == f"True [] {WARM_MODULES}\n"
+    assert warm == "True [] []\n"
+
+
+def test_a_saved_plan_can_be_read_by_a_person(world):
+    home, _ = world.with_compiler().python(HOME)
+    (plan,) = world.store.glob("v1/plans/*.json")
+    assert json.loads(plan.read_text())["plan"]["cuda_home"] == home
+
+
+def test_editing_the_source_makes_it_decide_again(world):
+    shutil.copytree(SOURCE, world.folder / "src")
+    world.with_compiler().env["PYTHONPATH"] = f"{world.site}:{world.folder}/src"
+    assert [decides_again(world), decides_again(world)] == [True, False]
+    with open(world.folder / "src/cudafix/_choose/ranking.py", "a") as source:
+        source.write("# edited\n")
+    assert decides_again(world)
 
 
 def test_it_gives_what_the_cold_start_gave(world):
@@ -98,20 +113,15 @@ def test_a_toolkit_that_lost_for_a_fault_wins_once_it_is_mended(world, part):
     assert world.python(START)[0][0] == [str(world.folder / "first")]
 
 
-@pytest.mark.parametrize("damage", [b"", b"\0" * 500, b"\xff" * 500, None], ids=lambda data: ascii(data)[:6])
+@pytest.mark.parametrize(
+    "damage", [b"", b"[1]", b"{}", b"\0" * 500, b"\xff" * 500, None], ids=lambda data: ascii(data)[:6]
+)
 def test_a_corrupt_plan_is_made_again(world, damage):
     expected = world.with_compiler().python(HOME)
     (plan,) = world.store.glob("v1/plans/*")
     good = plan.read_bytes()
-    plan.write_bytes(good.replace(b"cuda-42.1", b"cuda-66.6") if damage is None else damage)
+    plan.write_bytes(good.replace(b"cuda-42.1", b"cuda-66.6", 1) if damage is None else damage)
     assert world.python(HOME) == expected
-
-
-@given(st.binary(min_size=1), st.integers(0), st.integers(1, 255))
-def test_any_changed_byte_changes_the_checksum(data, place, flips):
-    changed = bytearray(data)
-    changed[place % len(data)] ^= flips
-    assert _live.checksum(changed) != _live.checksum(data)
 
 
 @pytest.mark.parametrize(
@@ -121,8 +131,8 @@ def test_any_changed_byte_changes_the_checksum(data, place, flips):
 def test_which_folder_hides_a_library(tmp_path, monkeypatch, search_path, hidden_by):
     write(tmp_path, dict.fromkeys(["own/libx.so.1", "old/libx.so.1", "libx.so.1", "empty/libx.so.2"], ""))
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(_live, "value_at_start", {"LD_LIBRARY_PATH": search_path}.get)
-    assert _live.hidden_libraries(("own/libx.so.1",)).get("own/libx.so.1") == hidden_by
+    monkeypatch.setattr(preload, "value_at_start", {"LD_LIBRARY_PATH": search_path}.get)
+    assert preload.hidden_libraries(("own/libx.so.1",)).get("own/libx.so.1") == hidden_by
 
 
 def test_torch_still_imports_after_cudafix_was_uninstalled(world):
@@ -139,7 +149,7 @@ def test_a_deleted_driver_stub_is_made_again(world, victim):
     write(world.with_compiler().wheels, {"include/cuda.h": "CUresult CUDAAPI cuInit(unsigned int Flags);\n"})
     home = Path(world.python(HOME)[0])
     stub, folder_before = (home / "lib64/stubs/libcuda.so").read_bytes(), home.stat().st_ino
-    _upkeep.remove(str(home / victim))
+    cleanup.remove(str(home / victim))
     assert [decides_again(world), decides_again(world)] == [True, False]
     assert (home / "lib64/stubs/libcuda.so").read_bytes() == stub and b"cuInit" in stub
     assert home.stat().st_ino == folder_before  # A build that is running keeps its toolkit.

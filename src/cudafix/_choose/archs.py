@@ -1,14 +1,12 @@
-"""TORCH_CUDA_ARCH_LIST, for the cases in which torch would fail on its own."""
+"""The list of GPU architectures, for the cases in which the consumer would fail on its own."""
 
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
-from .._model import Facts, Fault, Nvcc, dotted
-
-if TYPE_CHECKING:
-    from .._model import Version
+from .._model.facts import Facts, Nvcc
+from .._model.fault import Fault
+from .._model.versions import Version, dotted
 
 # With no GPU to go by: native code for Ampere to Hopper, PTX for later ones. Adding 7.5 would make
 # projects that look at the lowest entry, such as DeepSpeed, leave out bfloat16.
@@ -18,17 +16,15 @@ _NUMERIC = re.compile(r"(\d+)\.(\d)([a-z]?)(\+PTX)?")
 
 def arch_list(facts: Facts, nvcc: Nvcc) -> str | None:
     """The value to set, or None where the present state works."""
-    if facts.torch is None or not nvcc.archs:
-        return None
-    known = facts.torch.known_archs
+    known = facts.requirement.archs
     usable = [arch for arch in nvcc.archs if not known or dotted(arch) in known]
-    if not usable:
+    if not (facts.requirement.consumer and usable):
         return None
-    given = facts.env.get("TORCH_CUDA_ARCH_LIST", "")
-    if given not in ("", "native" if facts.torch.knows_native else ""):
-        corrected = _corrected([item for item in re.split(r"[;,\s'\"]+", given) if item], usable, known)
+    users_list = facts.env.get("TORCH_CUDA_ARCH_LIST", "")
+    if users_list and not (users_list == "native" and facts.requirement.accepts_native):
+        corrected = ";".join(_corrected(re.findall(r"[^;,\s'\"]+", users_list), usable, known))
         if corrected:
-            return None if ";".join(corrected) == given.replace(" ", ";") else ";".join(corrected)
+            return None if corrected == users_list.replace(" ", ";") else corrected
     elif facts.driver.gpus is None or _torch_can_detect(facts, usable):
         return None
     capabilities = [capability for _, capability in facts.driver.gpus or ()] or list(_DEFAULT)
@@ -45,9 +41,10 @@ def gpu_too_old(facts: Facts, nvcc: Nvcc) -> Fault | None:
 
 
 def driver_too_old(facts: Facts) -> Fault | None:
-    driver, torch = facts.driver.cuda, facts.cuda
-    if driver and torch and driver[0] < torch[0]:
-        return Fault("driver-too-old", f"the driver supports CUDA {dotted(driver)}; torch needs {torch[0]}")
+    driver, needed = facts.driver.cuda, facts.cuda
+    if driver and needed and driver[0] < needed[0]:
+        needs = f"{facts.requirement.consumer} needs {needed[0]}"
+        return Fault("driver-too-old", f"the driver supports CUDA {dotted(driver)}; {needs}")
     return None
 
 
@@ -64,13 +61,10 @@ def _corrected(items: list[str], usable: list[Version], known: tuple[str, ...]) 
     """Drops what is too old, and turns what is too new into PTX that the driver can compile."""
     kept, as_ptx = [], []
     for item in items:
-        numeric = _NUMERIC.fullmatch(item)
-        if not numeric:
-            # torch expands names such as Ampere itself. It knows no "86" or "sm_86".
-            bare = re.fullmatch(r"(?:sm_|compute_)?(\d+)(\d[a-z]?(?:\+PTX)?)", item)
-            kept += (
-                _corrected([f"{bare[1]}.{bare[2]}"], usable, known) if bare else [item] * item[0].isupper()
-            )
+        item = re.sub(r"^(?:sm_|compute_)?(\d+)(\d[a-z]?(?:\+PTX)?)$", r"\1.\2", item)  # sm_86 is 8.6.
+        if not _NUMERIC.fullmatch(item):
+            if item[0].isupper():  # torch expands names such as Ampere itself.
+                kept.append(item)
         elif _number(item) in usable and (not known or item.partition("+")[0] in known):
             kept.append(item)
         elif _number(item) >= usable[0]:

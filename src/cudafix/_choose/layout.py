@@ -5,9 +5,11 @@ from __future__ import annotations
 import shlex
 from collections.abc import Mapping, Sequence
 
-from .. import _store
-from .._model import NOTHING, Entry, Files, Folder, dotted
-from .ranking import Option, clashing_math
+from .._cache.files import entry_name
+from .._model.decision import Entry, Folder, Option
+from .._model.facts import Files
+from .._model.versions import dotted
+from .ranking import clashing_math
 
 _DRIVER_HEADERS = ("cuda.h", "cudaProfiler.h", "cudaGL.h", "cudaEGL.h")
 _PROFILE = """\
@@ -22,9 +24,11 @@ LIBRARIES =+ $(_SPACE_) "-L$(TOP)/lib64/stubs" "-L$(TOP)/lib64"
 
 def folder(root: str, label: str, entries: Mapping[str, Entry], identity: object = None) -> Folder:
     """Named after its content: the same parts give the same path, and other parts a rebuild."""
-    # A stub is the same whichever compiler builds it.
-    content = sorted((name, e.kind, e.kind != "stub" and e.source, e.names) for name, e in entries.items())
-    return Folder(f"{root}/toolkits/{_store.entry_name(label, (content, identity))}", entries)
+    content = []
+    for name, entry in sorted(entries.items()):
+        source = False if entry.kind == "stub" else entry.source  # It is the same from any compiler.
+        content.append((name, entry.kind, source, entry.names))
+    return Folder(f"{root}/toolkits/{entry_name(label, (content, identity))}", entries)
 
 
 def whole_toolkit(root: str, option: Option) -> Folder:
@@ -47,21 +51,20 @@ def host_only_toolkit(root: str, files: Files) -> Folder:
     return folder(root, f"host-{dotted(files.runtime or ())}", _headers_and_libraries(files), files.identity)
 
 
-def supplement(root: str, option: Option, loaded_by_torch: Files) -> Folder:
-    """What a toolkit that is used in place lacks, and the libraries that torch itself loads."""
-    own, files = option.toolkit.files, option.files
-    # CUDA 13 keeps CCCL in include/cccl, which only nvcc searches.
-    hidden_cccl = {n: p for n, p in files.cccl.items() if not own.cccl or "/cccl/" in p}
-    libraries = {name: path for name, path in files.libraries.items() if name not in own.libraries}
+def supplement(root: str, option: Option, wheels: Files) -> Folder:
+    """What a toolkit that is used in place lacks, and the wheels' libraries."""
+    present, files = option.toolkit.files, option.files
+    libraries = {name: path for name, path in files.libraries.items() if name not in present.libraries}
     gaps = Files(
-        headers={name: path for name, path in files.headers.items() if name not in own.headers},
-        cccl=hidden_cccl,
-        libraries={**libraries, **loaded_by_torch.libraries},
+        headers={name: path for name, path in files.headers.items() if name not in present.headers},
+        # CUDA 13 keeps CCCL in include/cccl, which only nvcc searches.
+        cccl={name: path for name, path in files.cccl.items() if not present.cccl or "/cccl/" in path},
+        libraries={**libraries, **wheels.libraries},
     )
     return folder(root, "supplement", {**_headers_and_libraries(gaps), **_stubs(option)}, files.identity)
 
 
-def launcher(root: str, name: str, words: Sequence[str], tools: Mapping[str, str] = NOTHING) -> Folder:
+def launcher(root: str, name: str, words: Sequence[str], tools: Mapping[str, str]) -> Folder:
     """A folder whose bin/ has one command, with the tools that it looks for on PATH and nothing else."""
     script = f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n'
     links = {place: Entry("link", path) for place, path in tools.items() if place.startswith("bin/")}

@@ -3,128 +3,112 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
-from .._model import Facts, dotted
-from .._records import Record
+from .._catalog import releases
+from .._catalog.components import BY_MAIN_HEADER, BY_NAME
+from .._model.decision import Decision
+from .._model.facts import Facts
+from .._model.versions import Version, dotted
 from .host import Limits, choose_host, highest_gcc, limits_of
-from .mix import cccl_too_new, sources_beside
-from .ranking import ATEN_HEADERS, Option
+from .sources import cccl_too_new, sources_beside
 
-if TYPE_CHECKING:
-    from .._model import Version
-
-FIRST_OBTAINABLE_MAJOR = 12  # Neither PyPI nor conda-forge has an nvcc 11.
-FIRST_WHEEL_MAJOR = 13  # CUDA 12's "nvcc" wheel has no nvcc.
-
-# A header, the cuda-toolkit extra that installs it, and that wheel's rough size in MB.
-HEADER_WHEELS = {
-    "cuda_runtime.h": ("cudart", 2),
-    "cuda_profiler_api.h": ("profiler", 1),
-    "nvml.h": ("nvml", 1),
-    "cublas_v2.h": ("cublas", 420),
-    "cusparse.h": ("cusparse", 200),
-    "cusolverDn.h": ("cusolver", 130),
-    "curand_kernel.h": ("curand", 60),
-    "cufft.h": ("cufft", 190),
-    "nvrtc.h": ("nvrtc", 60),
-    "cupti.h": ("cupti", 12),
-    "nvjpeg.h": ("nvjpeg", 5),
-    "npp.h": ("npp", 150),
-}
-# Before an nvcc is here, its host_config.h can't be read. These are the releases that raised the limit.
-_MAX_GCC_SINCE = {(12, 0): 12, (12, 4): 13, (12, 8): 14, (13, 0): 15, (13, 4): 16}
-_CUDA_12_MINORS = range(10)
-_WITHOUT_TORCH_OR_DRIVER = (13, 0)
-_SAFEST_GCC = 12  # Every nvcc from 12.0 on takes it, and few systems' libstdc++ is older.
+PYPI, CONDA = "PyPI", "conda-forge"
 _EULA = "NVIDIA EULA"
+_WITH_ANY_NVCC = [BY_NAME[name].main_header for name in ("cudart", "profiler", "nvml")]
+_OLDEST_GCC_OFFERED = 9
 
 
-class Need(Record):
-    kind: str
+@dataclass(frozen=True)
+class Need:
+    kind: str  # nvcc, cccl, headers, gcc, python or ninja
     what: str
-    source: str  # "PyPI" or "conda-forge"
+    source: str
     megabytes: int  # An estimate, since nothing is asked of the network before the user agrees.
     licence: str
-    releases: tuple[Version, ...]  # Acceptable ones, best first.
-    extras: tuple[str, ...] = ()  # Of the cuda-toolkit package.
+    releases: tuple[Version, ...] = ((0, 0),)  # Acceptable ones, best first.
+    components: tuple[str, ...] = ()
+    package: str = ""  # The wheel's requirement, for what is no component of CUDA.
 
 
-def needs(facts: Facts, best: Option | None, headers: Sequence[str] = ()) -> list[Need]:
+def needs(decision: Decision, headers: Sequence[str] = ()) -> list[Need]:
     """In an order in which no compiler comes into use before its headers. `headers` are asked for by name."""
-    found: list[Need] = []
-    release = facts.cuda or (None if facts.torch else facts.driver.cuda or _WITHOUT_TORCH_OR_DRIVER)
-    limits, has_host_fault = Limits(), _has_host_fault(facts, Limits())
+    facts, best, found = decision.facts, decision.best, []
+    release = facts.cuda or facts.driver.cuda or releases.DEFAULT_RELEASE
+    limits, has_host_fault = Limits(), decision.host.fault is not None
     if best:
         limits = limits_of(best.release, best.files.crt)
-        has_host_fault = best.host.fault is not None
         runtime = best.files.runtime or best.release
         found += _headers(facts, runtime, {*best.files.headers}, headers)
         if not best.files.cccl or cccl_too_new(runtime, best.files.cccl_release):
             found.append(_cccl(runtime))
-    elif release and release[0] >= FIRST_OBTAINABLE_MAJOR and not facts.demands_toolkit:
+    elif can_download_nvcc(facts) and not (facts.demands_toolkit or facts.requirement.no_cuda):
         sources = sources_beside(facts, release)
         release = sources[0].runtime or release  # nvcc has to agree with the headers that are there.
         present = {name for source in sources for name in source.headers}
-        found += _headers(
-            facts, release, present, ("cuda_runtime.h", "cuda_profiler_api.h", "nvml.h", *headers)
-        )
-        cccl = _cccl(release)
+        found += _headers(facts, release, present, [*_WITH_ANY_NVCC, *headers])
+        cccl, nvcc = _cccl(release), _nvcc(facts, release)
         if not any(source.cccl and source.cccl_release in cccl.releases for source in sources):
             found.append(cccl)
-        found.append(_nvcc(facts, release))
-        limits = _expected_limits(found[-1].releases[0])
-        has_host_fault = _has_host_fault(facts, limits)
+        found.append(nvcc)
+        limits = _expected_limits(nvcc.releases[0])
+        has_host_fault = choose_host(facts, limits).fault is not None
     if has_host_fault:
         found.append(_gcc(facts, limits))
-    python = facts.python
-    if facts.torch and not (python.has_headers or python.fetched_headers):
-        what = f"Python.h for Python {dotted(python.version)}{python.abi}"
-        found.append(Need("python", what, "conda-forge", 30, "Python-2.0", (python.version,)))
-    if facts.torch and facts.ninja is None:
-        found.append(Need("ninja", "ninja", "PyPI", 1, "Apache-2.0", ()))
+    tools, python = facts.requirement.tools, facts.python
+    if "Python.h" in tools and not (facts.python_headers.found or facts.python_headers.downloaded):
+        what = f"Python.h for Python {dotted(python.version)}{python.abi_flags}"
+        found.append(Need("python", what, CONDA, 30, "Python-2.0", (python.version,)))
+    if "ninja" in tools and facts.ninja is None:
+        found.append(Need("ninja", "ninja", PYPI, 1, "Apache-2.0", ((1, 0),), package="ninja"))
     return found
 
 
+def can_download_nvcc(facts: Facts) -> bool:
+    release = facts.cuda or facts.driver.cuda or releases.DEFAULT_RELEASE
+    return release[0] >= releases.FIRST_DOWNLOADABLE_MAJOR
+
+
 def _headers(facts: Facts, release: Version, present: set[str], asked: Sequence[str]) -> list[Need]:
-    for_torch = ATEN_HEADERS if facts.torch else ()
-    absent = [name for name in dict.fromkeys((*for_torch, *asked)) if name not in present]
+    absent = [name for name in dict.fromkeys((*facts.requirement.headers, *asked)) if name not in present]
     if not absent:
         return []
-    extras, sizes = zip(*(HEADER_WHEELS[name] for name in absent))
-    return [Need("headers", ", ".join(absent), "PyPI", sum(sizes), _EULA, (release,), extras)]
+    components = [BY_MAIN_HEADER[name] for name in absent]
+    megabytes, names = sum(each.megabytes for each in components), tuple(each.name for each in components)
+    return [Need("headers", ", ".join(absent), PYPI, megabytes, _EULA, _nearest_first(release), names)]
 
 
 def _cccl(runtime: Version) -> Need:
     what = f"CCCL {dotted(runtime)} (Thrust, CUB)"
-    if runtime[0] == FIRST_OBTAINABLE_MAJOR:
-        older = tuple((runtime[0], minor) for minor in range(runtime[1], -1, -1))
-        return Need("cccl", what, "conda-forge", 2, "Apache-2.0", older)
-    return Need("cccl", what, "PyPI", 4, "Apache-2.0", (runtime,), ("cccl",))
+    if runtime[0] == releases.FIRST_DOWNLOADABLE_MAJOR:
+        no_newer = tuple(release for release in _nearest_first(runtime) if release <= runtime)
+        return Need("cccl", what, CONDA, 2, "Apache-2.0", no_newer)
+    return Need("cccl", what, PYPI, 4, "Apache-2.0", _nearest_first(runtime), ("cccl",))
 
 
 def _nvcc(facts: Facts, wanted: Version) -> Need:
-    if wanted[0] >= FIRST_WHEEL_MAJOR:
-        return Need("nvcc", f"nvcc {dotted(wanted)}", "PyPI", 100, _EULA, (wanted,), ("nvcc",))
-    # On a tie the newer one goes first, since it knows every GPU that torch does.
-    minors = sorted(_CUDA_12_MINORS, key=lambda minor: (abs(minor - wanted[1]), -minor))
-    releases = [(wanted[0], minor) for minor in minors]
-    working = [release for release in releases if not _has_host_fault(facts, _expected_limits(release))]
-    megabytes = 45 if (working or releases)[0] < (12, 8) else 65
-    what = f"nvcc {dotted((working or releases)[0])}"
-    return Need("nvcc", what, "conda-forge", megabytes, _EULA, tuple(working or releases))
+    if wanted[0] >= releases.FIRST_WHEEL_COMPILER_MAJOR:
+        return Need("nvcc", f"nvcc {dotted(wanted)}", PYPI, 100, _EULA, (wanted,), ("nvcc",))
+    fitting = _nearest_first(wanted)
+    takes_this_gcc = tuple(each for each in fitting if not choose_host(facts, _expected_limits(each)).fault)
+    acceptable = takes_this_gcc or fitting
+    megabytes = 45 if acceptable[0] < (12, 8) else 65
+    return Need("nvcc", f"nvcc {dotted(acceptable[0])}", CONDA, megabytes, _EULA, acceptable)
 
 
 def _gcc(facts: Facts, limits: Limits) -> Need:
-    lowest = facts.torch.min_gcc if facts.torch else 0
-    highest = max(lowest, min(highest_gcc(facts, limits) or _SAFEST_GCC, _SAFEST_GCC))
-    releases = tuple((major,) for major in range(highest, max(lowest, min(highest, 9)) - 1, -1))
-    return Need("gcc", f"g++ {highest}", "conda-forge", 120, "GPL-3.0 with the GCC exception", releases)
+    lowest = facts.requirement.min_gcc
+    best = max(lowest, min(highest_gcc(facts, limits) or releases.SAFEST_GCC, releases.SAFEST_GCC))
+    older = [(major,) for major in range(best - 1, 0, -1) if major >= max(lowest, _OLDEST_GCC_OFFERED)]
+    return Need("gcc", f"g++ {best}", CONDA, 120, "GPL-3.0 with the GCC exception", ((best,), *older))
+
+
+def _nearest_first(release: Version) -> tuple[Version, ...]:
+    """The releases that can stand in for this one. On a tie the newer goes first, as it knows more GPUs."""
+    minors = {release[1], *releases.MINORS.get(release[0], ())}
+    nearest_first = sorted(minors, key=lambda minor: (abs(minor - release[1]), -minor))
+    return tuple((release[0], minor) for minor in nearest_first)
 
 
 def _expected_limits(release: Version) -> Limits:
-    return Limits(release, max(gcc for since, gcc in _MAX_GCC_SINCE.items() if since <= release))
-
-
-def _has_host_fault(facts: Facts, limits: Limits) -> bool:
-    return choose_host(facts, limits).fault is not None
+    return Limits(release, max(gcc for since, gcc in releases.MAX_GCC_SINCE.items() if since <= release))

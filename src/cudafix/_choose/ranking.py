@@ -1,61 +1,23 @@
-"""Weighs each toolkit against torch and the host, and ranks those that fit."""
+"""Weighs each toolkit against the requirement and the host, and ranks those that fit."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from .. import _store
-from .._model import (
-    ARGUMENT,
-    FETCHED,
-    NAMED_ORIGINS,
-    ORIGINS,
-    PIP,
-    Facts,
-    Fault,
-    Files,
-    Home,
-    Nvcc,
-    Toolkit,
-    dotted,
-)
-from .._records import Candidate, Record
+from .._cache.roots import fits_in_command
+from .._model.decision import HostChoice, Option, Ranking
+from .._model.facts import ARGUMENT, DOWNLOADED, NAMED_ORIGINS, ORIGINS, PIP, Facts, Files, Home, Toolkit
+from .._model.fault import Fault
+from .._model.versions import dotted
+from .._records import Candidate
 from .archs import gpu_too_old
-from .host import HostChoice, choose_host, limits_of
-from .mix import cccl_too_new, mix
+from .host import choose_host, limits_of
+from .sources import cccl_too_new, merge_sources
 
-if TYPE_CHECKING:
-    from .._model import Version
-
-ATEN_HEADERS = ("cublas_v2.h", "cusparse.h", "cusolverDn.h")  # ATen/cuda/CUDAContext.h includes these.
-
-
-class Option(Record):
-    """A toolkit that fits, and how it would be used."""
-
-    toolkit: Toolkit
-    nvcc: Nvcc
-    files: Files
-    host: HostChoice
-    home: Home | None  # None: it must be assembled.
-    blockers: tuple[Fault, ...]  # These stop almost any build.
-    flaws: tuple[Fault, ...]  # These stop only some.
-
-    @property
-    def release(self) -> Version:
-        return self.nvcc.version[:2]
-
-
-class Ranking(Record):
-    best: Option | None
-    candidates: tuple[Candidate, ...]
-    rejected: tuple[tuple[Toolkit, Fault], ...]
-    outranked: tuple[str, ...]  # The nvcc of each loser with nothing to mend, which only another nvcc helps.
+_NOWHERE = "neither the toolkit nor the wheels have"
 
 
 def rank(facts: Facts) -> Ranking:
     verdicts = [(toolkit, _weigh(facts, toolkit)) for toolkit in facts.toolkits]
-    eligible = [(t, verdict) for t, verdict in verdicts if t.origin == ARGUMENT or not facts.demands_toolkit]
+    eligible = [each for each in verdicts if each[0].origin == ARGUMENT] or verdicts
     options = [verdict for _, verdict in eligible if isinstance(verdict, Option)]
     best = min(options, key=lambda option: [score for score, _ in _scores(facts, option)], default=None)
     candidates = [
@@ -88,49 +50,47 @@ def _weigh(facts: Facts, toolkit: Toolkit) -> Option | Fault:
         return toolkit.fault or Fault("nvcc-missing", f"{toolkit.path} has no nvcc")
     release = nvcc.version[:2]
     if facts.cuda and facts.cuda[0] != release[0]:
-        evidence = f"nvcc is {dotted(release)} but torch was built with CUDA {dotted(facts.cuda)}"
-        return Fault("torch-cuda-version-mismatch", evidence)
+        built = f"{facts.requirement.consumer} was built with CUDA {dotted(facts.cuda)}"
+        return Fault("torch-cuda-version-mismatch", f"nvcc is {dotted(release)} but {built}")
     if not facts.cuda and driver and driver[0] < release[0] and toolkit.origin not in NAMED_ORIGINS:
-        return Fault(
-            "driver-too-old", f"nvcc is {dotted(release)} but the driver supports CUDA {dotted(driver)}"
-        )
+        evidence = f"nvcc is {dotted(release)} but the driver supports CUDA {dotted(driver)}"
+        return Fault("driver-too-old", evidence)
 
     home = toolkit.home if _serves_as_it_is(facts, toolkit) else None
     if home:
-        option = _option(facts, toolkit, nvcc, home)
+        option = _option(facts, toolkit, home)
         if isinstance(option, Option) and not clashing_math(option.files, option.host):
             return option
-    return _option(facts, toolkit, nvcc, None)
+    return _option(facts, toolkit, None)
 
 
 def _serves_as_it_is(facts: Facts, toolkit: Toolkit) -> bool:
-    if toolkit.home is None or toolkit.origin in (PIP, FETCHED):
+    if toolkit.home is None or toolkit.origin in (PIP, DOWNLOADED):
         return False
-    needs_lib64 = facts.torch is not None and facts.torch.needs_lib64
-    return _store.fits_in_command(toolkit.home.path) and (toolkit.home.has_lib64 or not needs_lib64)
+    lacks_lib64 = facts.requirement.needs_lib64 and not toolkit.home.has_lib64
+    return fits_in_command(toolkit.home.path) and not lacks_lib64
 
 
-def _option(facts: Facts, toolkit: Toolkit, nvcc: Nvcc, home: Home | None) -> Option | Fault:
+def _option(facts: Facts, toolkit: Toolkit, home: Home | None) -> Option | Fault:
+    nvcc = toolkit.nvcc
+    assert nvcc is not None
     release = nvcc.version[:2]
-    files = mix(facts, toolkit.files, release, in_place=home is not None)
+    files = merge_sources(facts, toolkit.files, release, in_place=home is not None)
     if isinstance(files, Fault):
         return files
     if "libcudart.so" not in files.libraries:
         return Fault("cuda-lib-not-linkable", "neither it nor the installed wheels have libcudart")
-    host = choose_host(facts, limits_of(release, files.crt), toolkit.own_gcc if home else None)
+    host = choose_host(facts, limits_of(release, files.crt), toolkit.gcc_beside_nvcc if home else None)
     blockers, flaws = ([], [host.fault]) if host.usable else ([host.fault], [])
     if not files.cccl:
-        blockers.append(
-            Fault("cccl-header-missing", "neither the toolkit nor the wheels have Thrust and CUB")
-        )
+        blockers.append(Fault("cccl-header-missing", f"{_NOWHERE} Thrust and CUB"))
     elif cccl_too_new(files.runtime, files.cccl_release):
         versions = f"CCCL is {dotted(files.cccl_release or ())}, the runtime {dotted(files.runtime or ())}"
         flaws.append(Fault("toolkit-parts-mismatch", versions))
-    absent = [name for name in ATEN_HEADERS if name not in files.headers]
-    if absent and facts.torch:
-        flaws.append(
-            Fault("cuda-header-missing", f"neither the toolkit nor the wheels have {', '.join(absent)}")
-        )
+    absent = [name for name in facts.requirement.headers if name not in files.headers]
+    if absent:
+        evidence = f"{_NOWHERE} {', '.join(absent)}"
+        flaws.append(Fault("cuda-header-missing", evidence, "header", absent[0].lower()))
     flaws.append(gpu_too_old(facts, nvcc))
     return Option(toolkit, nvcc, files, host, home, tuple(filter(None, blockers)), tuple(filter(None, flaws)))
 
@@ -150,13 +110,9 @@ def _scores(facts: Facts, option: Option) -> list[tuple[int, str]]:
     scores.append((len(option.flaws), faults[-1]))
     order = (ORIGINS.index(origin), "it comes later in the order of choice")
     if facts.cuda:
-        other_minor = f"another toolkit is nearer to torch's CUDA {dotted(facts.cuda)}"
-        return [
-            *scores,
-            (release != facts.cuda, other_minor),
-            order,
-            (abs(release[1] - facts.cuda[1]), other_minor),
-        ]
+        other_minor = f"another toolkit is nearer to {_wanted(facts)}"
+        distance = abs(release[1] - facts.cuda[1])
+        return [*scores, (release != facts.cuda, other_minor), order, (distance, other_minor)]
     too_new = release > (facts.driver.cuda or release)
     newest = -(release[0] * 100 + release[1])
     return [*scores, (too_new, "it is newer than the driver"), (newest, "a newer toolkit also works"), order]
@@ -166,11 +122,13 @@ def _reason(facts: Facts, option: Option, best: Option | None) -> str:
     if best is None:
         return "cuda_home names another toolkit"
     if option is best:
-        fit = f"fits torch's CUDA {dotted(facts.cuda)}" if facts.cuda else "there is no torch to fit"
+        fit = f"fits {_wanted(facts)}" if facts.cuda else "there is no torch to fit"
         return f"{fit}; " + ("used as it is" if option.home else "assembled into a whole toolkit")
-    lost = (
-        why
-        for (score, why), (winner, _) in zip(_scores(facts, option), _scores(facts, best))
-        if score > winner
-    )
-    return "it fits, but " + next(lost, "an equal toolkit was found first")
+    for (score, why), (winning_score, _) in zip(_scores(facts, option), _scores(facts, best)):
+        if score > winning_score:
+            return f"it fits, but {why}"
+    return "it fits, but an equal toolkit was found first"
+
+
+def _wanted(facts: Facts) -> str:
+    return f"{facts.requirement.consumer}'s CUDA {dotted(facts.cuda or ())}"

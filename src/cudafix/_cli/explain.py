@@ -6,9 +6,10 @@ import argparse
 import json
 import os
 
+from .._diagnose.causes import generic_problem
 from .._diagnose.logtext import NotALog, decoded
-from .._diagnose.matcher import explain_chunks
-from .._voice import say
+from .._diagnose.matcher import faults_in
+from .._output.notices import say
 
 
 def main(args: argparse.Namespace) -> int:
@@ -17,7 +18,7 @@ def main(args: argparse.Namespace) -> int:
         say("paste the log, then press Ctrl-D")
     try:
         with open(0 if from_stdin else args.file, "rb") as file:
-            problems = explain_chunks(decoded(file))
+            problems = [generic_problem(fault.id, fault.evidence) for fault in faults_in(decoded(file))]
     except (NotALog, OSError) as error:
         reason = error.strerror if isinstance(error, OSError) else error
         say(f"can't explain {'standard input' if from_stdin else args.file}: {reason}")
@@ -25,8 +26,9 @@ def main(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps({"problems": [vars(problem) for problem in problems]}, indent=2))
     elif problems:
-        print(problems[0], *(["\nOther possibilities:"] if problems[1:] else []), sep="\n")
-        print(*(f"\n{problem}\n" for problem in problems[1:]), sep="", end="")
+        print(problems[0])
+        if problems[1:]:
+            print("\nOther possibilities:", *problems[1:], sep="\n\n")
     else:
         print("This log shows no failure that cudafix can see.")
     return 0

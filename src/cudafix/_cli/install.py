@@ -3,52 +3,59 @@
 from __future__ import annotations
 
 import argparse
+import os
 import signal
 import sys
+import time
 
-from .._choose.missing import HEADER_WHEELS
-from .._cold import predict_for_this_process
+from .._catalog.components import BY_MAIN_HEADER
+from .._choose.missing import can_download_nvcc, needs
 from .._errors import with_problems
-from .._fetch.install import describe, install, missing
-from .._fetch.settings import FetchError
-from .._records import Plan
-from .._voice import say
+from .._fetch.install import describe, install
+from .._fetch.source import FetchError
+from .._model.decision import Decision
+from .._output.notices import say
+from .._pipeline import predict_for_this_process
+from .._records import Problem
 from .trial import trial_build
 
 
 def main(args: argparse.Namespace) -> int:
-    for header in set(args.header) - set(HEADER_WHEELS):
-        say(f"--header {header} is not one of: {', '.join(HEADER_WHEELS)}")
+    for header in set(args.header) - set(BY_MAIN_HEADER):
+        say(f"--header {header} is not one of: {', '.join(BY_MAIN_HEADER)}")
         return 2
-    facts, plan = predict_for_this_process()
-    wanted = missing(facts, args.header)
+    decision, plan = predict_for_this_process()
+    wanted, mirror = needs(decision, args.header), args.conda_mirror or os.environ.get("CUDAFIX_CONDA_MIRROR")
     if not wanted:
-        print("Nothing is missing." if plan.ok else _still_wrong(plan))
+        print("Nothing is missing." if plan.ok else _still_wrong(decision, plan.problems))
         return 0 if plan.ok else 1
-    print(f"Missing here:\n{describe(wanted)}", flush=True)
+    print(f"Missing here:\n{describe(wanted, decision.facts, mirror)}", flush=True)
     if args.dry_run:
-        if not plan.cuda_version and all(need.kind != "nvcc" for need in wanted):
-            print(f"\n{_still_wrong(plan.replace(problems=plan.problems[:1]))}")
+        if not decision.best and all(need.kind != "nvcc" for need in wanted):
+            print(f"\n{_still_wrong(decision, plan.problems[:1])}")
         return 0
     if not (args.yes or _agrees()):
         return 1
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a job's time limit also cleans up.
     try:
-        install(lambda: predict_for_this_process()[0], args.header, args.conda_mirror)
+        install(lambda: predict_for_this_process()[0], args.header, mirror, since=time.time())
     except FetchError as error:
         say(f"{error}\nNothing half-installed is in use. Run the command again once that is mended.")
         return 1
-    _, plan = predict_for_this_process()
-    outcome, problems = trial_build() if plan.ok else (_still_wrong(plan), [])
+    decision, plan = predict_for_this_process()
+    if not plan.ok:
+        print(_still_wrong(decision, plan.problems))
+        return 1
+    outcome, problems = trial_build(decision.facts.python.executable)
     print(with_problems(outcome, problems))
-    return 0 if plan.ok and not problems else 1
+    return 1 if problems else 0
 
 
-def _still_wrong(plan: Plan) -> str:
+def _still_wrong(decision: Decision, problems: tuple[Problem, ...]) -> str:
     reason = "no download can mend this"
-    if any(fix.startswith("conda install -c nvidia") for p in plan.problems for fix in p.fix.splitlines()):
+    if not (decision.best or can_download_nvcc(decision.facts)):
         reason = "neither PyPI nor conda-forge has a CUDA 11 compiler"
-    return with_problems(f"No CUDA extension can be built yet, and {reason}:", list(plan.problems))
+    return with_problems(f"No CUDA extension can be built yet, and {reason}:", problems)
 
 
 def _agrees() -> bool:

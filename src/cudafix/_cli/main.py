@@ -9,9 +9,10 @@ import signal
 import sys
 from collections.abc import Sequence
 
+from .. import __version__
 from .._errors import SetupError
-from .._records import __version__
-from .._voice import say
+from .._output.notices import say
+from .._output.shell import SHELLS
 
 _ANY_PLATFORM = ("explain", "doctor", "run", "env")
 
@@ -38,17 +39,13 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("words", nargs=argparse.REMAINDER, metavar="-- CMD...")
 
     env = command("env", 'print the changes, for eval "$(cudafix env)"', json=True)
-    env.add_argument(
-        "--shell", choices=("bash", "zsh", "fish", "csh", "tcsh"), default="bash", help="default: bash"
-    )
+    env.add_argument("--shell", choices=SHELLS, default="bash", help="default: bash")
 
     install = command("install", "download the missing parts into cudafix's own folder")
     install.add_argument("-y", "--yes", action="store_true", help="don't ask")
     install.add_argument("--dry-run", action="store_true", help="only show the plan")
     install.add_argument("--conda-mirror", metavar="URL", help="a copy of the conda-forge channel")
-    install.add_argument(
-        "--header", action="append", default=[], help="also get this CUDA header, such as nvml.h"
-    )
+    install.add_argument("--header", action="append", default=[], help="also get a header, such as nvml.h")
 
     hook = command("hook", "turn the start-up hook on or off for this environment")
     hook.add_argument("action", choices=("enable", "disable", "status"))

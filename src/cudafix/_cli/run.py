@@ -9,10 +9,10 @@ import signal
 import subprocess
 import sys
 
-from .. import setup
-from .._live import read, value_at_start
-from .._variables import switch
-from .._voice import say
+from .._api import setup
+from .._output.notices import say
+from .._probe.reading import read, value_at_start
+from .._settings import switch
 
 
 def main(args: argparse.Namespace) -> int:

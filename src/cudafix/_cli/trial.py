@@ -2,24 +2,32 @@
 
 from __future__ import annotations
 
+import json
 import os
-import re
 import subprocess
 import sys
+import tempfile
 
-from .._failure import diagnose
-from .._live import read
+from .._cache.logs import save_log
+from .._consumers.failure import diagnose
+from .._probe.reading import read
 from .._records import Problem
 
 
-def trial_build() -> tuple[str, list[Problem]]:
+def trial_build(python: str) -> tuple[str, list[Problem]]:
     """What happened, in a sentence, and the problems if it failed."""
     print("Building a test extension, which takes up to a minute...", file=sys.stderr, flush=True)
     env = {**os.environ, "CUDAFIX": "", "CUDAFIX_INSTALL": "0", "CUDAFIX_VERBOSE": "0"}
-    command = [sys.executable, "-m", "cudafix._cli.trial_child"]
-    done = subprocess.run(command, env=env, capture_output=True, text=True, errors="replace")
-    if done.returncode == 0:
-        return done.stdout.strip().splitlines()[-1], []
-    log_path = re.search(r"(?m)^  Full log  (.+)$", done.stderr)
-    log = read(log_path[1]) if log_path else done.stderr.partition("\n\n  Cause ")[0]
-    return "The test extension failed." + (f" Full log: {log_path[1]}" if log_path else ""), diagnose(log)
+    with tempfile.TemporaryDirectory(prefix="cudafix-trial-") as folder:
+        command = [python, "-m", "cudafix._cli.trial_child", folder]
+        done = subprocess.run(command, env=env, capture_output=True, errors="replace")
+        report = json.loads(read(f"{folder}/report.json") or "{}")
+    if report.get("value") == 49:
+        return "A CUDA extension was built and loaded, and its kernel gave the right result on the GPU.", []
+    if report.get("value") == -1:
+        return "A CUDA extension was built and loaded. There is no usable GPU to run it on.", []
+    log = report.get("log") or done.stderr
+    if "value" in report:
+        log = "Error: the kernel did not run: no kernel image for this GPU, or a fault in it"
+    problems = [Problem(**fields) for fields in report.get("problems", ())] or diagnose(log)
+    return f"The test extension failed. Full log: {save_log('trial', log) or 'not saved'}", problems

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ctypes
+import json
 import os
 import subprocess
 import sys
-import tempfile
 
-from .. import setup
+from .._api import setup
 
 # A bare kernel compiles under nearly any wrong mix of parts. CCCL and pybind11 don't.
 _KERNEL = """
@@ -48,31 +48,23 @@ def _build_and_run(folder: str) -> int:
     if load:
         return int(load("cudafix_trial", [source], build_directory=folder).square_of_seven())
     library = os.path.join(folder, "trial.so")
-    subprocess.run(
-        ["nvcc", "-shared", "-Xcompiler=-fPIC", "-cudart=shared", source, "-o", library], check=True
-    )
+    command = ["nvcc", "-shared", "-Xcompiler=-fPIC", "-cudart=shared", source, "-o", library]
+    subprocess.check_output(command, stderr=subprocess.STDOUT, errors="replace")
     return int(ctypes.CDLL(library).square_of_seven())
 
 
-def main() -> int:
+def main(folder: str) -> None:
+    report: dict[str, object]
     try:
         setup(strict=True)
-        with tempfile.TemporaryDirectory(prefix="cudafix-trial-") as folder:
-            value = _build_and_run(folder)
+        report = {"value": _build_and_run(folder)}
     except Exception as error:
-        print(f"{type(error).__name__}: {error}", file=sys.stderr)
-        return 1
-    if value == -1:
-        print("A CUDA extension was built and loaded. There is no usable GPU to run it on.")
-    elif value == 49:
-        print("A CUDA extension was built and loaded, and its kernel gave the right result on the GPU.")
-    else:
-        print(
-            "Error: the kernel did not run: no kernel image for this GPU, or a fault in it", file=sys.stderr
-        )
-        return 1
-    return 0
+        report = {"problems": [vars(problem) for problem in getattr(error, "problems", ())]}
+        output = getattr(error, "log", "") or getattr(error, "output", "")
+        report["log"] = output or f"{type(error).__name__}: {error}"
+    with open(f"{folder}/report.json", "w") as file:
+        json.dump(report, file)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main(sys.argv[1])

@@ -14,11 +14,12 @@ import tempfile
 import termios
 from typing import IO, BinaryIO, cast
 
+from .._consumers.failure import for_this_machine
 from .._diagnose.logtext import NotALog, decoded
-from .._diagnose.machine import unknown_cause
-from .._diagnose.matcher import explain_chunks
-from .._failure import explanation, for_this_machine
-from .._voice import say
+from .._diagnose.matcher import faults_in
+from .._model.fault import Fault
+from .._output.notices import say
+from .._output.report import explanation
 
 _READS_TO_DRAIN = 64
 _FORWARDED = (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
@@ -31,12 +32,11 @@ def run_and_explain(words: list[str]) -> int:
         if status and -status not in (*_FORWARDED, *_FROM_KEYBOARD, signal.SIGPIPE):
             log.seek(0)
             try:
-                problems = explain_chunks(decoded(cast(BinaryIO, log)))
+                faults = faults_in(decoded(cast(BinaryIO, log)))
             except NotALog:
-                problems = []
-            problems = for_this_machine(
-                problems or [unknown_cause(f"it printed no error, and its status was {status}")]
-            )
+                faults = []
+            unknown = Fault("unknown", f"it printed no error, and its status was {status}")
+            problems = for_this_machine(faults or [unknown])
             say(f"{words[0]} failed\n\n{explanation(problems)}")
     if status < 0:  # End the way the command did.
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import re
-
-from .._causes import USE_SETUP, generic_problem
-from .._choose.fixes import problem_for, system_command
-from .._choose.ranking import rank
-from .._model import Facts, Fault
-from .._records import Plan, Problem
-from .signs.names import SYSTEM_PACKAGES
+from .._model.decision import Decision
+from .._model.fault import Fault
+from .._model.plan import Plan
+from .._records import Problem
+from .fixes import problem_for
 
 # With no toolkit in use, each of these is only a symptom of that.
 _SYMPTOMS_OF_NO_TOOLKIT = (
@@ -18,41 +15,24 @@ _SYMPTOMS_OF_NO_TOOLKIT = (
     *("cuda-header-missing", "cccl-header-missing", "cudnn-nccl-header-missing"),
     *("cuda-lib-not-linkable", "libcuda-not-linkable"),
 )
-_ALREADY_SET_UP = "run `cudafix doctor`, and check whether the project or PYTORCH_NVCC names another toolkit"
 
 
-def on_this_machine(problems: list[Problem], facts: Facts, plan: Plan) -> list[Problem]:
-    """The same problems, less those that the machine rules out, with its evidence and its commands."""
-    best = rank(facts).best
+def on_this_machine(faults: list[Fault], decision: Decision, plan: Plan) -> list[Problem]:
+    """The log's faults, less those that the machine rules out, with its evidence and its commands."""
     known = {problem.id: problem for problem in reversed(plan.problems)}
-    refined: dict[str, Problem] = {}
-    for problem in problems:
-        if best is None and problem.id in _SYMPTOMS_OF_NO_TOOLKIT:
-            found = plan.problems[0]
-        elif (best and problem.id in ("nvcc-missing", "torch-not-cuda-build") and len(problems) > 1) or (
-            problem.id == "driver-too-old" and not facts.driver.cuda and problem is not problems[0]
-        ):
-            continue
-        elif problem.id in known:
-            found = known[problem.id]
+    if decision.best is None:
+        known.update(dict.fromkeys(_SYMPTOMS_OF_NO_TOOLKIT, plan.problems[0]))
+    problems: dict[str, Problem] = {}
+    for fault in [fault for fault in faults if not _is_ruled_out(fault, faults, decision)] or faults:
+        if fault.id in known:
+            problem = known[fault.id].replace(evidence=f"{fault.evidence}\n{known[fault.id].evidence}")
         else:
-            for_machine = problem_for(Fault(problem.id, problem.evidence), facts, best)
-            refined.setdefault(problem.id, _with_commands(problem, facts, for_machine))
-            continue
-        refined.setdefault(found.id, found.replace(evidence=f"{problem.evidence}\n{found.evidence}"))
-    return list(refined.values()) or problems
+            problem = problem_for(fault, decision, is_set_up=True)
+        problems.setdefault(problem.id, problem)
+    return list(problems.values())
 
 
-def unknown_cause(text: str) -> Problem:
-    lines = text.strip().splitlines() or ["the build printed nothing"]
-    return generic_problem("unknown", lines[-1][:200])
-
-
-def _with_commands(problem: Problem, facts: Facts, for_machine: Problem) -> Problem:
-    fixes = [fix for fix in for_machine.fix.splitlines() if not fix.startswith(USE_SETUP)]
-    if problem.id == "system-dev-package-missing":
-        words = re.findall(r"[\w./+-]+", problem.evidence.lower().rpartition("error")[2])
-        names = [re.sub(r"^-l|^lib(?=.*\.so)|\.so[\d.]*$", "", word) for word in words]
-        packages = (row[1:] for row in SYSTEM_PACKAGES if any(re.fullmatch(row[0], name) for name in names))
-        fixes = next((system_command(facts, *package) for package in packages), []) or fixes
-    return problem.replace(fix="\n".join(fixes) or _ALREADY_SET_UP)
+def _is_ruled_out(fault: Fault, faults: list[Fault], decision: Decision) -> bool:
+    if fault.id in ("nvcc-missing", "torch-not-cuda-build"):
+        return decision.best is not None
+    return fault.id == "driver-too-old" and not decision.facts.driver.cuda and fault is not faults[0]

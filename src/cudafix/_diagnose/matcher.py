@@ -1,4 +1,4 @@
-"""Finds the signs in a log, in one pass and bounded memory, and orders the causes that they show."""
+"""Applies the rules to a log, in one pass and bounded memory, and orders the causes that they show."""
 
 from __future__ import annotations
 
@@ -6,28 +6,23 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from .._causes import generic_problem
-from .._records import Problem
+from .._model.fault import Fault
 from . import logtext
+from .rules import RULES
+from .rules.contexts import CONTEXTS
+from .rules.rule import CAUSE, DIAGNOSED, FIRST_ERROR, Rule
 from .sift import sift
-from .signs import SIGNS
-from .signs.contexts import CONTEXTS
-from .signs.sign import CAUSE, FIRST_ERROR, Sign
 
 _BEFORE, _AFTER = 400, 300  # How much of a long line is read around a hint.
 _EVIDENCE_WIDTH = 200
 
 _WARNING = re.compile(r"warning\b(?!s)|\bwarn\b|\bnote:|\bw\d{4} \d\d:|: w \w+/")
 _QUOTED_SOURCE = re.compile(r"(^ *|  )\d+ \| ")
-# What follows these is free text, and source code can only know so much about a machine.
+# A project's author can write anything after these, so they show only causes that source code can test for.
 _AUTHORS_WORDS = re.compile(r"#error|static.assert")
-_CHECKED_IN_SOURCE = (
-    "source-error",
-    "toolkit-parts",
-    "torch-cuda",
-    "host-compiler",
-    "cxx-standard",
-    "unsupported",
+_TESTABLE_IN_SOURCE = (
+    *("source-error", "toolkit-parts-mismatch", "torch-cuda-version-mismatch", "unsupported-gpu-arch"),
+    *("host-compiler-too-new", "host-compiler-too-old", "cxx-standard-too-old"),
 )
 _PREFIX = re.compile(
     r"^(\s*(\[(rank|default)\d+\]:|#\d+ \d+\.\d+ |\d{4}-\d\d-\d\dT[\d:.]+Z |Evidence  |Cause  ))*\s*"
@@ -36,72 +31,63 @@ _LONG_PATH = re.compile(r"(?<![\w.:])/(?:[^\s/'\":]+/){3,}(?=[^\s/]+/[^\s/]+(:\d
 
 
 class _Hit(NamedTuple):
-    rank: int
+    severity: int
     position: tuple[int, int]
     causes: str
     line: str
+    missing: tuple[str, str]  # The kind and the name of what the line says is absent.
 
 
-def explain_text(log: str) -> list[Problem]:
+def faults_in_text(log: str) -> list[Fault]:
     if not isinstance(log, str):
         raise TypeError(f"explain() takes the log's text as a str, not {type(log).__name__}")
-    return explain_chunks(log[start : start + logtext.BLOCK] for start in range(0, len(log), logtext.BLOCK))
+    return faults_in(log[start : start + logtext.BLOCK] for start in range(0, len(log), logtext.BLOCK))
 
 
-def explain_chunks(chunks: Iterable[str]) -> list[Problem]:
+def faults_in(chunks: Iterable[str]) -> list[Fault]:
     scan = _Scan()
     for number, block in enumerate(sift(logtext.blocks(chunks))):
         scan.read(number, block)
-    hits = sorted(
-        hit for (sign, _), hit in scan.hits.items() if not sign.given or sign.given in scan.contexts
-    )
-    if not hits:
-        return []
-    # Past the first cause, compiler errors are its consequences, unless one came before it.
-    first = hits[0]
-    kept = [
-        hit
-        for hit in hits
-        if hit is first
-        or hit.rank <= CAUSE
-        or (hit.rank == FIRST_ERROR and hit.position < first.position and hit.line != first.line)
-    ]
-    evidence: dict[str, str] = {}
-    for hit in kept:
-        if hit is first or hit.line != first.line:
+    hits = sorted(hit for (rule, _), hit in scan.hits.items() if rule.context in ("", *scan.contexts))
+    faults: dict[str, Fault] = {}
+    for hit in hits:
+        if hit is hits[0] or _is_separate(hit, hits[0]):
             for cause in hit.causes.split():
-                evidence.setdefault(cause, hit.line)
-    return [generic_problem(cause, _shortened(line)) for cause, line in evidence.items()]
+                faults.setdefault(cause, Fault(cause, _shortened(hit.line), *hit.missing))
+    return list(faults.values())
+
+
+def _is_separate(hit: _Hit, first: _Hit) -> bool:
+    """A compiler error is only a consequence of the first cause, unless it came before that."""
+    came_before = hit.severity == FIRST_ERROR and hit.position < first.position
+    return hit.line != first.line and (hit.severity <= CAUSE or came_before)
 
 
 class _Scan:
     def __init__(self) -> None:
-        self.hits: dict[tuple[Sign, str], _Hit] = {}
+        self.hits: dict[tuple[Rule, str], _Hit] = {}
         self.contexts: set[str] = set()
-        self._open: dict[str, list[Sign]] = {}  # By hint, the signs that can still add something.
-        context_signs = [
-            Sign(name, *wording, in_warning=True) for name, all_ in CONTEXTS.items() for wording in all_
-        ]
-        for sign in (*SIGNS, *context_signs):
-            self._open.setdefault(sign.hint, []).append(sign)
+        self._by_hint: dict[str, list[Rule]] = {}  # The rules that can still add something.
+        for rule in RULES:
+            self._by_hint.setdefault(rule.hint, []).append(rule)
+        for name, wordings in CONTEXTS.items():
+            for hint, pattern in wordings:
+                self._by_hint.setdefault(hint, []).append(Rule(name, hint, pattern, in_warning=True))
 
     def read(self, number: int, text: str) -> None:
         lower = text.encode("ascii", "replace").lower().decode()  # One character for each of text's.
-        for hint, signs in self._open.items():
-            for start, end in _lines_with(lower, hint) if signs else ():
-                line = lower[start:end]
-                for sign in list(signs):
-                    causes = _causes_shown(sign, line)
-                    if not causes:
-                        continue
+        for hint, rules in self._by_hint.items():
+            for start, end in _lines_with(lower, hint) if rules else ():
+                for rule in list(rules):
+                    causes, missing = _causes_shown(rule, lower[start:end])
                     if causes in CONTEXTS:
                         self.contexts.add(causes)
-                    else:
-                        hit = _Hit(_rank(sign, causes), (number, start), causes, text[start:end])
-                        self.hits.setdefault((sign, causes), hit)
-                    if isinstance(sign.causes, str):
-                        signs.remove(sign)
-                if not signs:
+                    elif causes:
+                        hit = _Hit(_severity(rule, causes), (number, start), causes, text[start:end], missing)
+                        self.hits.setdefault((rule, causes), hit)
+                    if causes and isinstance(rule.causes, str):
+                        rules.remove(rule)
+                if not rules:
                     break
 
 
@@ -115,28 +101,34 @@ def _lines_with(text: str, hint: str) -> Iterator[tuple[int, int]]:
         at = text.find(hint, end if end >= 0 else at + _AFTER // 2)
 
 
-def _causes_shown(sign: Sign, line: str) -> str:
-    found = re.search(sign.pattern or re.escape(sign.hint), line)
+def _causes_shown(rule: Rule, line: str) -> tuple[str, tuple[str, str]]:
+    """The causes, or none, and the kind and name of what is missing."""
+    found, nothing = re.search(rule.pattern or re.escape(rule.hint), line), ("", ("", ""))
     if not found:
-        return ""
-    before = line[: max(found.start(), line.find(sign.hint)) + 1]
+        return nothing
+    before = line[: max(found.start(), line.find(rule.hint)) + 1]
     is_warning = _WARNING.search(before) and not re.search(r"error\b ?[:(]", before)
-    if _QUOTED_SOURCE.search(before) or (is_warning and not sign.in_warning):
-        return ""
-    if isinstance(sign.causes, str):
-        causes = sign.causes
+    if _QUOTED_SOURCE.search(before) or (is_warning and not rule.in_warning):
+        return nothing
+    if isinstance(rule.causes, str):
+        causes, missing = rule.causes, ("", "")
     else:
         name = found[1].replace("\\", "/")
-        causes = next((causes for pattern, causes in sign.causes if re.fullmatch(pattern, name)), "")
-    return "" if _AUTHORS_WORDS.search(before) and not causes.startswith(_CHECKED_IN_SOURCE) else causes
+        causes = next((causes for pattern, causes in rule.causes.causes if re.fullmatch(pattern, name)), "")
+        missing = rule.causes.kind, name
+    if _AUTHORS_WORDS.search(before) and causes.partition(" ")[0] not in _TESTABLE_IN_SOURCE:
+        return nothing
+    return causes, missing
 
 
-def _rank(sign: Sign, causes: str) -> int:
-    return max(sign.rank, FIRST_ERROR) if causes.startswith("source-error") and sign.rank else sign.rank
+def _severity(rule: Rule, causes: str) -> int:
+    if causes.split()[0] == "source-error" and rule.severity != DIAGNOSED:
+        return max(rule.severity, FIRST_ERROR)
+    return rule.severity
 
 
 def _shortened(line: str) -> str:
-    line = "".join(c if c.isprintable() else " " for c in _PREFIX.sub("", line)).strip()
+    line = "".join(letter if letter.isprintable() else " " for letter in _PREFIX.sub("", line)).strip()
     if len(line) > _EVIDENCE_WIDTH // 2:
         line = _LONG_PATH.sub(".../", line)
     return line if len(line) <= _EVIDENCE_WIDTH else f"{line[:60]} ... {line[65 - _EVIDENCE_WIDTH :]}"

@@ -1,4 +1,4 @@
-"""Drops the lines of a log that can't show a cause, so that the signs meet little of a huge one."""
+"""Drops the lines of a log that can't show a cause, so that the rules meet little of a huge one."""
 
 from __future__ import annotations
 

@@ -1,149 +1,100 @@
-"""Finds and unpacks conda-forge packages, through py-rattler."""
+"""conda-forge as a source: which of its packages meet each need."""
 
 from __future__ import annotations
 
-import json
+import contextlib
+import glob
 import os
 import re
 import shutil
-import subprocess
-import sys
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
 
-from .._model import dotted
-from .settings import FetchError, Settings
-from .web import Download, NotFound, without_secrets
-
-if TYPE_CHECKING:
-    from .._model import Version
-
-_CHILD = os.path.join(os.path.dirname(__file__), "rattler_child.py")
-_TIMEOUT_SECONDS = 900
+from .._catalog.releases import FIRST_SPLIT_CONDA_COMPILER
+from .._choose.missing import Need
+from .._model.interpreter import Interpreter
+from .._model.versions import Version, dotted
+from .._probe.libstdcxx import newest_gcc_that_loads
+from .channel import Channel, Package
+from .source import NotFound
 
 
-def platform() -> str:
-    machine = os.uname().machine
-    return "linux-64" if machine == "x86_64" else f"linux-{machine}"
+class CondaForge:
+    def __init__(self, python: Interpreter, channel: Channel) -> None:
+        self._python, self._channel = python, channel
 
+    def fetch(self, need: Need, folder: str) -> tuple[Version, list[str]]:
+        release, packages = self._gcc(need) if need.kind == "gcc" else self._first_release(need)
+        for package in packages:
+            self._channel.unpack(package, folder)
+        if need.kind == "gcc":
+            _finish_gcc(folder)
+        elif need.kind == "python":
+            _keep_only_headers(folder)
+        return release, [package["file"] for package in packages]
 
-def nvcc_packages(release: Version) -> tuple[list[str], list[str]]:
-    """Those that nvcc needs, and those that only some builds do. Their dependencies would triple the size."""
-    backend = ["cuda-nvvm-tools", "cuda-crt-tools", f"cuda-crt-dev_{platform()}"]
-    needed = [
-        "cuda-nvcc-tools",
-        f"cuda-nvcc-dev_{platform()}",
-        *(backend if release >= (12, 2) else ["cuda-nvcc-impl"]),
-    ]
-    return needed, [f"cuda-cudart-static_{platform()}", f"cuda-driver-dev_{platform()}"]
+    def _names(self, need: Need, release: Version) -> tuple[list[str], list[str]]:
+        """The packages that are needed, and those that only some builds use."""
+        platform = self._channel.platform
+        if need.kind == "python":
+            return ["python"], []
+        if need.kind == "cccl":
+            return [f"cuda-cccl_{platform}"], []
+        backend = ["cuda-nvvm-tools", "cuda-crt-tools", f"cuda-crt-dev_{platform}"]
+        if release < FIRST_SPLIT_CONDA_COMPILER:
+            backend = ["cuda-nvcc-impl"]
+        optional = [f"cuda-cudart-static_{platform}", f"cuda-driver-dev_{platform}"]
+        return ["cuda-nvcc-tools", f"cuda-nvcc-dev_{platform}", *backend], optional
 
-
-def cccl_packages(_release: Version) -> tuple[list[str], list[str]]:
-    return [f"cuda-cccl_{platform()}"], []
-
-
-class Channel:
-    def __init__(self, settings: Settings, rattler_folder: Callable[[], str], scratch: str) -> None:
-        self._settings, self._rattler_folder, self._scratch = settings, rattler_folder, scratch
-
-    def first_release(
-        self,
-        releases: Sequence[Version],
-        packages: Callable[[Version], tuple[list[str], list[str]]],
-        build: str = "",
-    ) -> tuple[Version, list[Download]]:
-        """The first of `releases` for which the channel has every needed package, without dependencies."""
-        names = sorted({name for release in releases for group in packages(release) for name in group})
-        newest: dict[tuple[str, Version], dict[str, Any]] = {}
-        for record in sorted(self._records(names, solve=False), key=_age):
-            if re.fullmatch(r"[\d.]+", record["version"]) and re.search(build, record["build"]):
-                newest[record["name"], _age(record)[0][:2]] = record
-        for release in releases:
-            needed, optional = packages(release)
+    def _first_release(self, need: Need) -> tuple[Version, list[Package]]:
+        """The best release that has every needed package. Their dependencies would triple the size."""
+        names = {name for release in need.releases for group in self._names(need, release) for name in group}
+        build = ""
+        if need.kind == "python":
+            build = r"_cp\d+t$" if self._python.free_threaded else r"_(cpython|cp\d+)$"
+        newest = {}
+        for package in sorted(self._channel.find(sorted(names), with_dependencies=False), key=_age):
+            if re.fullmatch(r"[\d.]+", package["version"]) and re.search(build, package["build"]):
+                newest[package["name"], _numbers(package["version"])[:2]] = package
+        for release in need.releases:
+            needed, optional = self._names(need, release)
             if all((name, release) in newest for name in needed):
-                found = (newest.get((name, release)) for name in (*needed, *optional))
-                return release, [self._download(record) for record in found if record]
-        wanted = f"{packages(releases[0])[0][0]} {dotted(releases[0])}"
-        raise NotFound(
-            f"{self._shown} has no {wanted}" + ", nor a release that could stand in" * (len(releases) > 1)
-        )
+                return release, list(
+                    filter(None, (newest.get((name, release)) for name in needed + optional))
+                )
+        wanted = f"{self._names(need, need.releases[0])[0][0]} {dotted(need.releases[0])}"
+        raise NotFound(f"{self._channel.url} has no {wanted}, nor a release that could stand in")
 
-    def solve(self, specs: list[str]) -> list[Download]:
-        return [self._download(record) for record in self._records(specs, solve=True)]
-
-    def unpack(self, archives: Sequence[str], folder: str) -> None:
-        places = [(archive, archive + ".unpacked") for archive in archives]
-        self._ask({"extract": places})
-        for archive, place in places:
-            os.unlink(archive)
-            shutil.rmtree(os.path.join(place, "info"), ignore_errors=True)
-            _move_into(place, folder)
-
-    @property
-    def _shown(self) -> str:
-        return without_secrets(self._settings.channel)
-
-    def _records(self, specs: list[str], solve: bool) -> list[dict[str, Any]]:
-        place = {
-            "channel": self._settings.channel,
-            "platform": platform(),
-            "cache": f"{self._scratch}/repodata",
-        }
-        return list(self._ask({**place, "specs": specs, "solve": solve}))
-
-    def _download(self, record: dict[str, Any]) -> Download:
-        digest = next(((name, record[name]) for name in ("sha256", "md5") if record[name]), None)
-        if digest is None:
-            raise FetchError(f"{self._shown} gives no checksum for {record['file']}")
-        url = f"{self._settings.channel}/{record['subdir']}/{record['file']}"
-        return Download(url, record["file"], digest, record["size"])
-
-    def _ask(self, request: dict[str, Any]) -> Any:
-        settings, env = self._settings, {**os.environ, "TMPDIR": self._scratch}
-        if settings.proxy:
-            env.update(
-                dict.fromkeys(("https_proxy", "http_proxy", "HTTPS_PROXY", "HTTP_PROXY"), settings.proxy)
-            )
-        if settings.cert:
-            env["SSL_CERT_DIR" if os.path.isdir(settings.cert) else "SSL_CERT_FILE"] = settings.cert
-        command = [sys.executable, "-I", "-S", "-B", _CHILD, self._rattler_folder()]
-        try:
-            done = subprocess.run(
-                command,
-                input=json.dumps(request),
-                env=env,
-                capture_output=True,
-                text=True,
-                timeout=_TIMEOUT_SECONDS,
-            )
-            reply = json.loads(done.stdout)
-        except subprocess.TimeoutExpired:
-            raise FetchError(f"{self._shown} gave no answer in {_TIMEOUT_SECONDS} s") from None
-        except ValueError:
-            raise FetchError(
-                f"py-rattler stopped with status {done.returncode}: {done.stderr[-200:]}"
-            ) from None
-        if "error" not in reply:
-            return reply["answer"]
-        if reply["kind"] == "SolverError":
-            raise NotFound(f"{self._shown} can't supply {' with '.join(request['specs'])}")
-        reason = without_secrets(" ".join(reply["error"].split()))[:300]
-        raise FetchError(
-            f"can't {'unpack a package' if 'extract' in request else 'read ' + self._shown}: {reason}"
-        )
+    def _gcc(self, need: Need) -> tuple[Version, list[Package]]:
+        platform, ceiling = self._channel.platform, newest_gcc_that_loads(self._python.executable)
+        majors = [major for (major,) in need.releases if major <= ceiling] or [need.releases[-1][0]]
+        glibc = _numbers(os.confstr("CS_GNU_LIBC_VERSION") or "")
+        # Python 3.8's Python.h includes crypt.h, which the sysroot lacks.
+        others = [f"sysroot_{platform}={'2.28' if glibc >= (2, 28) else '2.17'}", "libxcrypt"]
+        for major in majors:
+            with contextlib.suppress(NotFound):
+                specs = [f"gxx_impl_{platform}={major}", *others]
+                return (major, 0), self._channel.find(specs, with_dependencies=True)
+        raise NotFound(f"{self._channel.url} can't supply g++ {majors[0]} with {' and '.join(others)}")
 
 
-def _age(record: dict[str, Any]) -> tuple[Version, int, bool]:
-    numbers = tuple(map(int, re.findall(r"\d+", record["version"])))
-    return numbers, record["build_number"], record["file"].endswith(".conda")
+def _numbers(version: str) -> Version:
+    return tuple(map(int, re.findall(r"\d+", version)))
 
 
-def _move_into(source: str, folder: str) -> None:
-    """Merges one package into a prefix. It never goes through a link that another package made."""
-    os.makedirs(folder, exist_ok=True)
-    for entry in os.scandir(source):
-        target = os.path.join(folder, entry.name)
-        if not os.path.lexists(target):
-            os.rename(entry.path, target)
-        elif entry.is_dir(follow_symlinks=False) and os.path.isdir(target) and not os.path.islink(target):
-            _move_into(entry.path, target)
+def _age(package: Package) -> tuple[Version, int, bool]:
+    return _numbers(package["version"]), package["build_number"], package["file"].endswith(".conda")
+
+
+def _finish_gcc(prefix: str) -> None:
+    # conda's gcc adds an -rpath to its install place, which would switch LD_RUN_PATH off.
+    for specs in Path(prefix).glob("lib/gcc/*/*/specs"):
+        specs.write_text(re.sub(r"-rpath [^\s}]+", "", specs.read_text()))
+    for include in glob.glob(f"{glob.escape(prefix)}/*/sysroot/usr/include"):
+        if not os.path.exists(f"{include}/crypt.h"):
+            shutil.copy(f"{prefix}/include/crypt.h", include)
+
+
+def _keep_only_headers(prefix: str) -> None:
+    for entry in os.scandir(prefix):
+        if entry.name != "include" and entry.is_dir(follow_symlinks=False):
+            shutil.rmtree(entry.path)

@@ -2,54 +2,80 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import tempfile
+import time
 from collections.abc import Callable, Sequence
 
-from .. import _live, _store, _upkeep
-from .._causes import generic_problem
-from .._choose.missing import Need, needs
-from .._choose.ranking import rank
-from .._model import Facts
-from .._probe.parts import rattler_folder
+from .._cache import cleanup, downloads, files, roots
+from .._cache.locks import store_lock
+from .._choose.missing import CONDA, PYPI, Need, needs
+from .._diagnose.causes import generic_problem
+from .._model.decision import Decision
+from .._model.facts import Facts
+from .._output.notices import say, speaks_for_node
+from .._output.progress import showing_growth
+from .._probe.disk import Disk
+from .._probe.reading import fingerprint, read
 from .._records import Problem
-from .._voice import say, speaks_for_node
-from .settings import FetchError, read_settings
+from .channel import Channel, helpers
+from .conda import CondaForge
+from .secrets import without_secrets
+from .source import FetchError, Source
 
 _WAIT_SECONDS = 3600
+_UNPACKED = 4  # Times the download's size.
 _MOVE = "CUDAFIX_HOME can name another folder"
-_RATTLER = Need("rattler", "py-rattler, to read conda-forge", "PyPI", 25, "BSD-3-Clause", ())
 
 
-def missing(facts: Facts, headers: Sequence[str] = ()) -> list[Need]:
-    return needs(facts, rank(facts).best, headers)
-
-
-def describe(wanted: list[Need]) -> str:
-    if any(need.source == "conda-forge" for need in wanted) and not rattler_folder():
-        wanted = [*wanted, _RATTLER]
+def describe(wanted: list[Need], facts: Facts, mirror: str | None) -> str:
+    if any(need.source == CONDA for need in wanted):
+        wanted = wanted + [need for need in helpers(facts.python, mirror) if not _stored(need)]
     width = max(len(need.what) for need in wanted)
     rows = [f"  {n.what:{width}}  {n.source:11}  about {n.megabytes:3} MB  {n.licence}" for n in wanted]
-    megabytes, home = sum(need.megabytes for need in wanted), os.path.dirname(_live.main_root())
+    megabytes, home = sum(need.megabytes for need in wanted), os.path.dirname(roots.main_root())
     return "\n".join([*rows, f"About {megabytes} MB to download, and four times that unpacked in {home}."])
 
 
-def install(look: Callable[[], Facts], headers: Sequence[str] = (), conda_mirror: str | None = None) -> None:
-    """`look` probes the machine anew. Raises FetchError, and leaves only whole parts."""
-    root = _live.main_root()
-    if reason := _store.why_nothing_can_run(root):
+def install(decide: Callable[[], Decision], headers: Sequence[str], mirror: str | None, since: float) -> None:
+    """Raises FetchError, and leaves only whole downloads. `decide` probes the machine anew.
+
+    If another process has failed at this after the time `since`, that is this one's failure too.
+    """
+    root = roots.main_root()
+    if reason := roots.why_nothing_can_run(root):
         raise FetchError(f"{reason}; {_MOVE}")
+    name = files.entry_name("install", root)
+    failure_file = f"{root}/logs/{name}.log"
     try:
-        folder = _store.make_section(root, "parts")
-        name = _store.entry_name("install", root)
-        with _upkeep.store_lock(name, _WAIT_SECONDS, _say_waiting) as held:
-            # Under the lock, anything half made is a dead process's.
-            for path in filter(_upkeep.is_partial, _upkeep.own_entries(folder) if held else ()):
-                _upkeep.remove(path)
-            _fetch_missing(look, headers, conda_mirror, folder)
+        section = roots.make_section(root, "parts")
+        with store_lock(name, _WAIT_SECONDS, _say_waiting) as held:
+            failed = fingerprint(failure_file)
+            if failed and since < failed.modified / 1e9 <= time.time():
+                raise FetchError(read(failure_file))
+            if held:  # Anything half made is then a dead process's.
+                for path in filter(files.is_partial, files.entries_in(section)):
+                    cleanup.discard(path)
+            try:
+                _fetch_missing(decide, headers, mirror, files.partial_path(section + "/"))
+            except FetchError as error:
+                message = without_secrets(str(error), mirror or "")
+                files.write_in_any_root("logs", f"{name}.log", os.fsencode(message))
+                raise FetchError(message) from None
     except OSError as error:
-        raise FetchError(
-            f"can't write to {os.path.dirname(root)}: {error.strerror or error}; {_MOVE}"
-        ) from None
+        home = os.path.dirname(root)
+        raise FetchError(f"can't write to {home}: {error.strerror or error}; {_MOVE}") from None
+
+
+def install_for_setup(decide: Callable[[], Decision]) -> tuple[Problem, ...]:
+    started = time.time()
+    try:
+        if needs(decide()):
+            install(decide, (), os.environ.get("CUDAFIX_CONDA_MIRROR"), started)
+    except FetchError as error:
+        return (generic_problem("install-failed", str(error)),)
+    return ()
 
 
 def _say_waiting() -> None:
@@ -58,32 +84,47 @@ def _say_waiting() -> None:
 
 
 def _fetch_missing(
-    look: Callable[[], Facts], headers: Sequence[str], mirror: str | None, folder: str
+    decide: Callable[[], Decision], headers: Sequence[str], mirror: str | None, scratch: str
 ) -> None:
-    scratch, fetcher, done = _store.partial_path(folder + "/"), None, set()
+    decision, done = decide(), set()
+    fetcher = _Fetcher(decision.facts, scratch, mirror)
+    os.mkdir(scratch)
     try:
-        # Each part can change what the next must be: the nvcc that a mirror has decides the g++.
-        while wanted := missing(facts := look(), headers):
+        # Each download can change what the next must be: the nvcc that a mirror has decides the g++.
+        while wanted := needs(decision, headers):
             if wanted[0].kind in done:
-                raise FetchError(
-                    f"{wanted[0].what} was downloaded but does not work here; see `cudafix doctor`"
-                )
-            if fetcher is None:
-                from .parts import Fetcher
-
-                os.mkdir(scratch)
-                fetcher = Fetcher(read_settings(os.environ, mirror), folder, scratch)
-            say(f"getting {wanted[0].what} from {wanted[0].source} ({wanted[0].licence})")
-            fetcher.fetch(wanted[0], facts)
+                raise FetchError(f"{wanted[0].what} was downloaded but does not work; see `cudafix doctor`")
+            fetcher.fetch(wanted[0])
             done.add(wanted[0].kind)
+            decision = decide()
     finally:
-        _upkeep.remove(scratch)
+        with contextlib.suppress(OSError):
+            cleanup.remove(scratch)
 
 
-def install_for_setup(look: Callable[[], Facts]) -> tuple[Problem, ...]:
-    try:
-        if missing(look()):
-            install(look)
-    except FetchError as error:
-        return (generic_problem("install-failed", str(error)),)
-    return ()
+def _stored(need: Need) -> str | None:
+    return next((download.path for download in downloads.find(Disk()) if download.kind == need.kind), None)
+
+
+class _Fetcher:
+    def __init__(self, facts: Facts, scratch: str, mirror: str | None) -> None:
+        self._facts, self._scratch, self._mirror = facts, scratch, mirror
+        self._sources: dict[str, Source] = {}
+
+    def fetch(self, need: Need) -> str:
+        if need.source not in self._sources:
+            self._sources[need.source] = self._open(need.source)
+        say(f"getting {need.what} from {need.source} ({need.licence})")
+        staged = os.path.join(tempfile.mkdtemp(dir=self._scratch), "download")
+        with showing_growth(self._scratch, need.megabytes * _UNPACKED * 1e6):
+            release, packages = self._sources[need.source].fetch(need, staged)
+        return downloads.publish(staged, need.kind, release, packages)
+
+    def _open(self, source: str) -> Source:
+        from .wheels import Wheels  # It needs `packaging`, which pip's build isolation hides.
+
+        if source == PYPI:
+            return Wheels(self._facts, self._scratch)
+        python = self._facts.python
+        channel = Channel(python, self._scratch, self._mirror, lambda need: _stored(need) or self.fetch(need))
+        return CondaForge(python, channel)

@@ -1,1 +1,1 @@
-"""Looks at the machine and changes nothing."""
+"""Reads the machine, and changes nothing."""

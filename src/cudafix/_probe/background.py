@@ -1,4 +1,4 @@
-"""A call in a thread of its own. concurrent.futures would add logging's import to a cold start."""
+"""A call in a thread of its own. Unlike concurrent.futures, it never holds up the program's exit."""
 
 from __future__ import annotations
 

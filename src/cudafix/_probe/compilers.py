@@ -6,11 +6,12 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
-from .._model import Compiler, Host
+from .._catalog.releases import CLASHING_MATH
+from .._model.facts import Compiler, Host
 from .background import Background
 from .disk import Disk
-from .files import CLASHING_MATH
 
 _CXX_NAME = re.compile(r"(\w+-conda-linux-gnu-)?g\+\+(-\d+)?")
 _TOOLSETS = "/opt/rh"  # Red Hat's side-by-side compilers, which are on PATH only when enabled.
@@ -27,23 +28,18 @@ def find_host(
     disk: Disk,
     commands: Iterable[str],
     env: Mapping[str, str],
-    search_path: Sequence[str],
-    others: Sequence[str],
+    on_path: Sequence[str],
+    prefixes: Sequence[str],
 ) -> Host:
-    """Examines `commands`, such as `gcc-11` or `ccache g++`, and each gcc on PATH or in `others`."""
-    pairs = _installed_pairs(disk, [*search_path, *others])
-    words = {
-        command: _words(disk, command, search_path) for command in (*commands, *(cxx for _, cxx in pairs))
-    }
-    runs = {
-        each: Background(disk.run, [*each, "-E", "-x", "c++", "-"], env, _PROBE)
-        for each in {*words.values()}
-        if each
-    }
+    """Examines `commands`, such as `gcc-11` or `ccache g++`, and each gcc on PATH or in `prefixes`."""
+    pairs = _installed_pairs(disk, [*on_path, *(f"{prefix}/bin" for prefix in prefixes)])
+    words = {command: _words(disk, command, on_path) for command in (*commands, *(cxx for _, cxx in pairs))}
+    distinct = set(filter(None, words.values()))
+    runs = {each: Background(disk.run, [*each, "-E", "-x", "c++", "-"], env, _PROBE) for each in distinct}
     outputs = {each: run.result()[1] for each, run in runs.items() if run.result()[0] == 0}
     named = {command: parse_probe(command, each, outputs.get(each, "")) for command, each in words.items()}
     installed = ((cc, named[cxx]) for cc, cxx in pairs)
-    return Host(named, tuple(compiler.replace(cc=cc) for cc, compiler in installed if compiler))
+    return Host(named, tuple(replace(compiler, cc=cc) for cc, compiler in installed if compiler))
 
 
 def _words(disk: Disk, command: str, search_path: Sequence[str]) -> tuple[str, ...]:
@@ -73,7 +69,7 @@ def parse_probe(command: str, words: tuple[str, ...], output: str) -> Compiler |
         major=int(found[2] if is_clang else found[1]),
         strict_math=tuple(name for name in CLASHING_MATH if f" {name} (" in output),
         words=words,
-        own_sysroot="/sysroot/usr/include/" in output,
+        has_sysroot="/sysroot/usr/include/" in output,
     )
 
 

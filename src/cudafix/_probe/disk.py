@@ -9,12 +9,8 @@ import signal
 import stat
 import subprocess
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
-from .. import _live
-
-if TYPE_CHECKING:
-    from .._live import Stamp
+from .reading import Fingerprint, fingerprint, read
 
 TIMEOUT_SECONDS = 10
 _PERIODS_WHILE_BUSY = 4  # Many ranks on few cores, or a cold network disk, are slow but not hung.
@@ -22,16 +18,17 @@ _PERIODS_WHILE_BUSY = 4  # Many ranks on few cores, or a cold network disk, are 
 
 class Disk:
     def __init__(self) -> None:
-        self._stamps: dict[str, Stamp] = {}  # As first seen, so that a change while probing shows.
+        # As first seen, so that a change while probing shows.
+        self._fingerprints: dict[str, Fingerprint | None] = {}
         self._seen: set[str] = set()
         self._examined: set[str] = set()  # Of the others, only their existence matters.
         self._branches: dict[str, Disk] = {}
         self.inconclusive = False  # Something timed out, and may not next time.
 
     def branch(self, name: str) -> Disk:
-        """For looking at something that may turn out not to matter. It counts after `merge`."""
+        """A Disk for files that may turn out not to matter. They join this one's at `merge`."""
         branch = self._branches[name] = Disk()
-        branch._stamps = self._stamps
+        branch._fingerprints = self._fingerprints
         return branch
 
     def merge(self, leave_out: Collection[str]) -> None:
@@ -41,30 +38,29 @@ class Disk:
                 self._seen |= branch._seen
                 self._examined |= branch._examined
 
-    def watch(self, path: str) -> Stamp:
+    def watch(self, path: str) -> Fingerprint | None:
         self._examined.add(path)
         self.exists(path)
-        return self._stamps[path]
+        return self._fingerprints[path]
 
     def exists(self, path: str) -> bool:
         self._seen.add(path)
-        if path not in self._stamps:
-            self._stamps[path] = _live.stamp(path)
-        return self._stamps[path] is not None
+        if path not in self._fingerprints:
+            self._fingerprints[path] = fingerprint(path)
+        return self._fingerprints[path] is not None
 
-    def telling_stamps(self) -> dict[str, Stamp]:
-        """The fewest that show any change: a folder's stamp shows what appears in it or goes."""
-        return {
-            path: self._stamps[path]
-            for path in sorted(self._seen)
-            if os.path.dirname(path) not in self._examined
-            or (self._stamps[path] and path in self._examined)
-            or os.path.islink(path)
-        }
+    def fingerprints(self) -> dict[str, Fingerprint | None]:
+        """Leaves out what a folder's own fingerprint already shows: that a file appears in it, or goes."""
+        needed = {}
+        for path in sorted(self._seen):
+            content_matters = self._fingerprints[path] and path in self._examined
+            if content_matters or os.path.dirname(path) not in self._examined or os.path.islink(path):
+                needed[path] = self._fingerprints[path]
+        return needed
 
     def is_program(self, path: str) -> bool:
         found = self.watch(path)
-        return found is not None and stat.S_ISREG(found[0]) and os.access(path, os.X_OK)
+        return found is not None and stat.S_ISREG(found.mode) and os.access(path, os.X_OK)
 
     def names(self, folder: str) -> list[str]:
         try:
@@ -74,16 +70,16 @@ class Disk:
 
     def text(self, path: str) -> str:
         found = self.watch(path)
-        return _live.read(path) if found and stat.S_ISREG(found[0]) else ""
+        return read(path) if found and stat.S_ISREG(found.mode) else ""
 
     def which(self, name: str, folders: Iterable[str]) -> list[str]:
-        """Every program of that name, in order. A miss costs only its folder's stamp."""
+        """Every program of that name, in order. A miss costs only its folder's fingerprint."""
         if "/" in name:
             return [name] if self.is_program(name) else []
         paths = [os.path.join(folder, name) for folder in folders if self.watch(folder)]
         return [path for path in paths if os.path.lexists(path) and self.is_program(path)]
 
-    def run(self, command: Sequence[str], env: Mapping[str, str], given: str = "") -> tuple[int | None, str]:
+    def run(self, command: Sequence[str], env: Mapping[str, str], stdin: str = "") -> tuple[int | None, str]:
         """The exit status (None after a time-out) and all the output."""
         try:
             process = subprocess.Popen(
@@ -99,7 +95,7 @@ class Disk:
         try:
             for period in range(_PERIODS_WHILE_BUSY):
                 with contextlib.suppress(subprocess.TimeoutExpired):
-                    output, _ = process.communicate(None if period else given.encode(), TIMEOUT_SECONDS)
+                    output, _ = process.communicate(None if period else stdin.encode(), TIMEOUT_SECONDS)
                     return process.returncode, output.decode(errors="replace")
                 if not _is_busy(process.pid) and process.poll() is None:
                     break
@@ -116,5 +112,5 @@ class Disk:
 
 def _is_busy(group: int) -> bool:
     """Whether a process of the group is running or waiting for a disk."""
-    fields = (_live.read(path).rpartition(")")[2].split() for path in glob.iglob("/proc/[0-9]*/stat"))
+    fields = (read(path).rpartition(")")[2].split() for path in glob.iglob("/proc/[0-9]*/stat"))
     return any(each[0] in "RD" and int(each[2]) == group for each in fields if each)

@@ -1,5 +1,6 @@
 """Prints the driver's CUDA version and the GPUs, a line each. Runs as a script, in a process of its own."""
 
+import contextlib
 import ctypes
 
 _STUB_LIBRARY = 34
@@ -32,7 +33,5 @@ def _print_gpus() -> None:
 if __name__ == "__main__":
     print("started")
     for step in (_print_driver, _print_gpus):
-        try:
+        with contextlib.suppress(OSError, AttributeError, StopIteration):
             step()
-        except (OSError, AttributeError, StopIteration):
-            pass

@@ -1,4 +1,4 @@
-"""Follows a lead to the real nvcc, finds its parts, and checks that they work together."""
+"""Finds the real nvcc behind a location, and checks that it works together with its tools."""
 
 from __future__ import annotations
 
@@ -6,22 +6,17 @@ import os
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
-from .._model import PIP, Fault, Files, Home, Nvcc, Toolkit, dotted
+from .._catalog.layouts import OTHER_TOOLS, REQUIRED_TOOLS
+from .._model.facts import PIP, Files, Home, Nvcc, Toolkit
+from .._model.fault import Fault
+from .._model.versions import Version, dotted
 from .disk import Disk
 from .files import read_files
-from .leads import Lead
+from .locations import Location
 from .wheels import with_releases
 
-if TYPE_CHECKING:
-    from .._model import Version
-
-_REQUIRED_TOOLS = ("cudafe++", "ptxas", "fatbinary")
-_OTHER_TOOLS = (
-    *("crt", "nvlink", "bin2c", "__nvcc_device_query", "tileiras"),
-    *("cuobjdump", "nvdisasm", "nvprune", "cu++filt"),
-)
 # Programs that must not come to the front of PATH along with nvcc.
 _NOT_CUDA = re.compile(r"python[\d.]*|s?ccache|ninja|sh|[cg](c|cc|\+\+)")
 # Already preprocessed, so cicc needs no headers and 50 ms, where nvcc would need a second.
@@ -33,45 +28,47 @@ class _Unusable(Exception):
         self.fault = Fault(cause, evidence)
 
 
-def one_lead_for_each_nvcc(disk: Disk, leads: Sequence[Lead]) -> dict[str, Lead]:
-    """A link or a plain wrapper and the nvcc behind it are one toolkit. The first lead to it counts."""
-    unique: dict[str, Lead] = {}
-    for lead in leads:
-        key = lead.nvcc and _evident_nvcc(disk, lead.nvcc)
-        unique.setdefault(key or os.path.realpath(lead.nvcc or lead.path), lead)
+def one_for_each_nvcc(disk: Disk, locations: Sequence[Location]) -> dict[str, Location]:
+    """A link or a plain wrapper and the nvcc behind it are one toolkit. Its first location counts."""
+    unique: dict[str, Location] = {}
+    for location in locations:
+        key = location.nvcc and _evident_nvcc(disk, location.nvcc)
+        unique.setdefault(key or os.path.realpath(location.nvcc or location.path), location)
     return unique
 
 
 def inspect(
-    disk: Disk, lead: Lead, env: Mapping[str, str], wheel_roots: Sequence[str], major: int | None
+    disk: Disk, location: Location, env: Mapping[str, str], wheel_roots: Sequence[str], major: int | None
 ) -> Toolkit:
     """A toolkit of another major than `major` is looked at no further than its version."""
-    toolkit = Toolkit(lead.origin, lead.path)
-    if lead.nvcc is None:
-        missing = "has no bin/nvcc" if disk.exists(lead.path) else "does not exist"
-        files = read_files(disk, [f"{lead.path}/include"], [], shared=True)
-        return toolkit.replace(fault=Fault("nvcc-missing", f"{lead.path} {missing}"), files=files)
+    toolkit = Toolkit(location.origin, location.path)
+    if location.nvcc is None:
+        missing = "has no bin/nvcc" if disk.exists(location.path) else "does not exist"
+        files = read_files(disk, [f"{location.path}/include"], [], shared=True)
+        return replace(toolkit, fault=Fault("nvcc-missing", f"{location.path} {missing}"), files=files)
     try:
-        real = _real_nvcc(disk, lead.nvcc, env)
+        real = _real_nvcc(disk, location.nvcc, env)
         version = _version(disk, [real, "--version"], env)
         folder = os.path.dirname(real)
         root = re.sub(r"/lib/nvidia-cuda-toolkit$", "", os.path.dirname(folder))  # Debian's split package
-        toolkit = Toolkit(lead.origin, root if lead.origin == "PATH" else lead.path, Nvcc(real, version))
+        path = root if location.origin == "PATH" else location.path
+        toolkit = Toolkit(location.origin, path, Nvcc(real, version))
         if major not in (None, version[0]):
             return toolkit
         # pip can spread one compiler's wheels over several sys.path entries.
-        tools = _find_tools(disk, folder, [root, *(wheel_roots if lead.origin == PIP else ())])
+        tools = _find_tools(disk, folder, [root, *(wheel_roots if location.origin == PIP else ())])
         archs = parse_archs(_output(disk, [real, "--list-gpu-arch"], env, must_succeed=False))
         nvcc = Nvcc(real, version, tools, archs)
         _check_backend(disk, nvcc, env)
     except _Unusable as unusable:
-        return toolkit.replace(fault=unusable.fault)
-    homes = (_whole_home(disk, path, nvcc) for path in dict.fromkeys((lead.path, root)))
-    return toolkit.replace(
+        return replace(toolkit, fault=unusable.fault)
+    homes = (_whole_home(disk, path, nvcc) for path in dict.fromkeys((location.path, root)))
+    return replace(
+        toolkit,
         nvcc=nvcc,
-        files=_own_files(disk, root, version[:2]),
+        files=_files_under(disk, root, version[:2]),
         home=next(filter(None, homes), None),
-        own_gcc=next(iter(disk.which("gcc", [folder])), None),
+        gcc_beside_nvcc=next(iter(disk.which("gcc", [folder])), None),
     )
 
 
@@ -113,9 +110,9 @@ def _script_text(path: str) -> str:
 def _evident_nvcc(disk: Disk, entry: str) -> str | None:
     """The real nvcc, where it shows without running anything: it has its profile beside it."""
     script = _script_text(entry)
-    named = (
-        set(re.findall(r"""(?m)^[^#\n]*?(?<![^\s"'])(/[^\s"'$]+/nvcc)\b""", script)) if script else {entry}
-    )
+    named = {entry}
+    if script:  # The full paths of nvcc that it has outside comments.
+        named = set(re.findall(r"""(?m)^[^#\n]*?(?<![^\s"'])(/[^\s"'$]+/nvcc)\b""", script))
     real = os.path.realpath(named.pop()) if len(named) == 1 else ""
     return real if disk.is_program(real) and disk.exists(real + ".profile") else None
 
@@ -132,15 +129,16 @@ def _real_nvcc(disk: Disk, entry: str, env: Mapping[str, str]) -> str:
 def _find_tools(disk: Disk, folder: str, roots: list[str]) -> dict[str, str]:
     bins = [each for each in (folder, *(f"{root}/bin" for root in roots)) if disk.watch(each)]
     nvvms = [f"{root}/nvvm" for root in roots]
-    places = {f"bin/{name}": [f"{b}/{name}" for b in bins] for name in (*_REQUIRED_TOOLS, *_OTHER_TOOLS)}
+    places = {f"bin/{name}": [f"{top}/{name}" for top in bins] for name in (*REQUIRED_TOOLS, *OTHER_TOOLS)}
     places["nvvm/bin/cicc"] = [*(f"{nvvm}/bin/cicc" for nvvm in nvvms), f"{folder}/cicc"]
     places["nvvm/libdevice"] = [f"{top}/libdevice" for top in (*nvvms, os.path.dirname(folder))]
     for name in ("include", "lib64"):
         places[f"nvvm/{name}"] = [f"{nvvms[0]}/{name}"]
     found = {name: next(filter(disk.exists, paths), "") for name, paths in places.items()}
-    programs = (*(f"bin/{name}" for name in _REQUIRED_TOOLS), "nvvm/bin/cicc")
+    programs = (*(f"bin/{name}" for name in REQUIRED_TOOLS), "nvvm/bin/cicc")
     missing = [os.path.basename(name) for name in programs if not disk.is_program(found[name])]
-    missing += [] if disk.names(found["nvvm/libdevice"]) else ["libdevice"]
+    if not disk.names(found["nvvm/libdevice"]):
+        missing.append("libdevice")
     if missing:
         raise _Unusable("toolkit-incomplete", f"{folder}/nvcc has no {', '.join(missing)}")
     return {name: path for name, path in found.items() if path}
@@ -170,7 +168,7 @@ def _check_backend(disk: Disk, nvcc: Nvcc, env: Mapping[str, str]) -> None:
             raise _Unusable("toolkit-parts-mismatch", evidence)
 
 
-def _own_files(disk: Disk, root: str, release: Version) -> Files:
+def _files_under(disk: Disk, root: str, release: Version) -> Files:
     machine = os.uname().machine
     targets = ("sbsa-linux", "aarch64-linux") if machine == "aarch64" else (f"{machine}-linux",)
     tops = [*(f"{root}/targets/{target}" for target in targets), root]
@@ -180,7 +178,7 @@ def _own_files(disk: Disk, root: str, release: Version) -> Files:
     libs = [f"{top}/{lib}" for top in tops for lib in ("lib64", "lib", f"lib/{machine}-linux-gnu")]
     shared = disk.exists(f"{root}/conda-meta") or root in ("/usr", "/usr/local")
     files = with_releases(disk, read_files(disk, (f"{top}/include" for top in tops), libs, shared=shared))
-    return files.replace(cccl_release=files.cccl_release or files.runtime or release)
+    return replace(files, cccl_release=files.cccl_release or files.runtime or release)
 
 
 def _whole_home(disk: Disk, path: str, nvcc: Nvcc) -> Home | None:
@@ -188,7 +186,7 @@ def _whole_home(disk: Disk, path: str, nvcc: Nvcc) -> Home | None:
     entry = f"{path}/bin/nvcc"
     if not disk.is_program(entry):
         return None
-    # nvcc looks for its parts beside the path that it was started by, even where that is a link.
+    # nvcc looks for its tools beside the path that it was started by, even where that is a link.
     is_wrapper = os.path.realpath(entry) != nvcc.path
     started_in = os.path.dirname(nvcc.path if is_wrapper else entry)
     reaches_cicc = any(disk.exists(f"{started_in}/{place}") for place in ("../nvvm/bin/cicc", "cicc"))

@@ -1,104 +1,93 @@
-"""NVIDIA's wheels: `nvidia/<part>/` for CUDA 11 and 12, and a shared `nvidia/cu13/` from 13 on."""
+"""NVIDIA's wheels: a folder each under `nvidia/` for CUDA 11 and 12, and a shared `nvidia/cu13/` after."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
-from .._model import Files
-from .._records import Record
+from .._catalog.components import BY_NAME, COMPONENTS
+from .._catalog.releases import FIRST_SHARED_FOLDER_MAJOR
+from .._model.facts import Files
+from .._model.versions import Version
 from .disk import Disk
+from .distributions import Installed, installed
 from .files import read_files
 
-if TYPE_CHECKING:
-    from .._model import Version
-
-_PART = (
-    r"cuda_[a-z_]+?|cublas|cudnn|cufft|cufile|curand|cusolver|cusparse|cusparselt|nccl|nvfatbin"
-    r"|nvjitlink|nvjpeg|npp|nvml_dev|nvshmem|nvtx|nvvm"
-)
-_DIST = re.compile(rf"nvidia_({_PART})(?:_cu(\d\d))?-((\d+)\.(\d+)[^-]*)\.dist-info")
-_OWN_FOLDER_IN_ANY_MAJOR = ("cudnn", "cusparselt", "nccl", "nvshmem")
-_FIRST_SHARED_MAJOR = 13
-
-
-class _Dist(Record):
-    info: str
-    part: str
-    major: int | None  # From the name's -cuNN ending, which the shared layout's wheels lack.
-    version: str
-    release: Version
+_ANY_WHEEL = "|".join((r"cuda_[a-z_]+?", *(component.wheel for component in COMPONENTS)))
+_SHARED_FOLDER = re.compile(r"cu\d\d")
 
 
 def shared_roots(disk: Disk, sites: Sequence[str]) -> list[str]:
-    return [f"{s}/nvidia/{n}" for s in sites for n in disk.names(f"{s}/nvidia") if re.fullmatch(r"cu\d\d", n)]
+    found = [(site, name) for site in sites for name in disk.names(f"{site}/nvidia")]
+    return [f"{site}/nvidia/{name}" for site, name in found if _SHARED_FOLDER.fullmatch(name)]
 
 
 def majors(disk: Disk, sites: Sequence[str]) -> set[int]:
-    split = {dist.major for site in sites for dist in _dists(disk, site) if dist.major}
-    return split | {int(root[-2:]) for root in shared_roots(disk, sites)}
+    named = {_major(wheel) for site in sites for wheel in _wheels(disk, site)}
+    return {*filter(None, named), *(int(root[-2:]) for root in shared_roots(disk, sites))}
 
 
 def read_wheels(disk: Disk, sites: Sequence[str], major: int) -> Files:
     """All the wheels of one CUDA major, as one source. Earlier sites win."""
-    folders, ours, foreign = [], [], set()
+    folders, versions, of_other_majors = [], [], set()
+    unnamed_major = major if major >= FIRST_SHARED_FOLDER_MAJOR else None
     for site in sites:
-        dists = _dists(disk, site)
-        shared_major = major if major >= _FIRST_SHARED_MAJOR else None
-        ours += [dist for dist in dists if (dist.major or shared_major) == major]
+        wheels = _wheels(disk, site)
+        versions += [wheel.version for wheel in wheels if (_major(wheel) or unnamed_major) == major]
         for name in disk.names(f"{site}/nvidia"):
-            owners = [dist for dist in dists if dist.part == name and dist.major]
-            if name == f"cu{major}" or _serves(name, owners, major):
+            owners = [wheel for wheel in wheels if wheel.name == f"nvidia_{name}_cu{_major(wheel)}"]
+            if _serves(name, owners, major):
                 folders.append(f"{site}/nvidia/{name}")
-                # The cu11 and cu12 wheels of a part install into the same folder.
-                if len(owners) > 1:
-                    listed = {dist.major: _recorded(disk, site, dist) for dist in owners}
-                    foreign |= set().union(*listed.values()) - listed.get(major, set())
-    folders.sort(key=lambda folder: not folder.endswith((f"/cu{major}", "/cuda_runtime")))
-    files = read_files(disk, (f"{f}/include" for f in folders), (f"{f}/lib" for f in folders), skip=foreign)
+                if len(owners) > 1:  # The cu11 and cu12 wheels of a component share its folder.
+                    listed = {_major(wheel): wheel.files() for wheel in owners}
+                    of_other_majors |= set().union(*listed.values()) - listed[major]
+    folders.sort(key=lambda folder: not folder.endswith((f"/cu{major}", "/" + BY_NAME["cudart"].wheel)))
+    includes, libs = [f"{folder}/include" for folder in folders], [f"{folder}/lib" for folder in folders]
+    files = with_releases(disk, read_files(disk, includes, libs, skip=of_other_majors))
     if files.runtime and files.runtime[0] != major:
-        files = files.replace(runtime=None)
-    return with_releases(disk, files).replace(identity=(*files.identity, *(dist.version for dist in ours)))
+        files = replace(files, runtime=None)
+    return replace(files, identity=(*files.identity, *versions))
 
 
 def with_releases(disk: Disk, files: Files) -> Files:
     """Adds the releases of crt/ and CCCL, which their headers don't state, where wheels installed them."""
     if files.crt:
-        release = _release(disk, files.crt.files["host_config.h"], ("cuda_crt", "cuda_nvcc"))
-        files = files.replace(crt=files.crt.replace(release=release))
+        header = files.crt.files["host_config.h"]
+        version = version_of(disk, header, "crt") or version_of(disk, header, "nvcc")
+        files = replace(files, crt=replace(files.crt, release=version and version[:2]))
     if files.cccl:
-        files = files.replace(cccl_release=_release(disk, files.cccl["thrust"], ("cuda_cccl",)))
+        version = version_of(disk, files.cccl["thrust"], "cccl")
+        files = replace(files, cccl_release=version and version[:2])
     return files
 
 
-def toolkit_pin(disk: Disk, sites: Sequence[str]) -> str | None:
-    found = (re.fullmatch(r"cuda_toolkit-(.+)\.dist-info", n) for site in sites for n in disk.names(site))
-    return next((match[1] for match in found if match), None)
-
-
-def _release(disk: Disk, path: str, parts: tuple[str, ...]) -> Version | None:
-    place = re.fullmatch(r"(.*)/nvidia/(\w+)/include/.*", path)
+def version_of(disk: Disk, path: str, component: str) -> Version | None:
+    """The version of the component's wheel, if `path` is a file of a wheel."""
+    place = re.fullmatch(r"(.*)/nvidia/(\w+)/(include|lib)/.*", path)
     if not place:
         return None
-    is_split = not re.fullmatch(r"cu\d\d", place[2])
-    dists = [dist for dist in _dists(disk, place[1]) if bool(dist.major) == is_split]
-    return next((dist.release for part in parts for dist in dists if dist.part == part), None)
+    ending = "" if _SHARED_FOLDER.fullmatch(place[2]) else r"_cu\d\d"
+    wheels = installed(disk, place[1], f"nvidia_{BY_NAME[component].wheel}{ending}")
+    return wheels[0].numbers if wheels else None
 
 
-def _serves(folder: str, owners: list[_Dist], major: int) -> bool:
+def toolkit_pin(disk: Disk, sites: Sequence[str]) -> str | None:
+    return next((each.version for site in sites for each in installed(disk, site, "cuda_toolkit")), None)
+
+
+def _wheels(disk: Disk, site: str) -> list[Installed]:
+    return installed(disk, site, rf"nvidia_(?:{_ANY_WHEEL})(?:_cu\d\d)?")
+
+
+def _major(wheel: Installed) -> int | None:
+    """From the name's -cuNN ending, which the wheels of the shared folder lack."""
+    return int(wheel.name[-2:]) if _SHARED_FOLDER.fullmatch(wheel.name[-4:]) else None
+
+
+def _serves(folder: str, owners: list[Installed], major: int) -> bool:
     if owners:
-        return any(dist.major == major for dist in owners)
-    if major >= _FIRST_SHARED_MAJOR:
-        return folder in _OWN_FOLDER_IN_ANY_MAJOR
-    return bool(re.fullmatch(_PART, folder))
-
-
-def _dists(disk: Disk, site: str) -> list[_Dist]:
-    found = filter(None, map(_DIST.fullmatch, disk.names(site)))
-    return [_Dist(m[0], m[1], int(m[2]) if m[2] else None, m[3], (int(m[4]), int(m[5]))) for m in found]
-
-
-def _recorded(disk: Disk, site: str, dist: _Dist) -> set[str]:
-    lines = disk.text(f"{site}/{dist.info}/RECORD").splitlines()
-    return {f"{site}/{line.partition(',')[0]}" for line in lines}
+        return major in map(_major, owners)
+    if major >= FIRST_SHARED_FOLDER_MAJOR:
+        return folder in (f"cu{major}", *(component.wheel for component in COMPONENTS if component.addon))
+    return bool(re.fullmatch(_ANY_WHEEL, folder))

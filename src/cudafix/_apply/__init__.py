@@ -1,0 +1,1 @@
+"""Changes this process, and makes the folders that a plan points to."""

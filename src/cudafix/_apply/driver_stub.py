@@ -1,0 +1,24 @@
+"""Compiles a libcuda.so to link against. A link to the driver would tie a toolkit folder to one host."""
+
+from __future__ import annotations
+
+import re
+import shlex
+import subprocess
+
+_STUB_ERROR = 34  # CUDA_ERROR_STUB_LIBRARY
+
+
+def build_driver_stub(path: str, compiler: str, headers: tuple[str, ...]) -> None:
+    names: set[str] = set()
+    for header in headers:
+        with open(header, encoding="latin-1") as file:
+            text = file.read()
+        names.update(re.findall(r"CUDAAPI (cu\w+)", text), re.findall(r"cu[A-Z]\w+_v\d", text))
+        for stream, name in re.findall(r"API_(PTDS|PTSZ)\((cu\w+)", text):
+            names.add(f"{name}_{stream.lower()}")
+    aliases = "".join(f".globl {name}\\n.set {name}, cudafix_stub\\n" for name in sorted(names))
+    source = f'int cudafix_stub(void) {{ return {_STUB_ERROR}; }}\n__asm__("{aliases}");\n'
+    flags = "-pipe", "-shared", "-fPIC", "-nostdlib", "-Wl,-soname,libcuda.so.1", "-x", "c", "-"
+    command = [*shlex.split(compiler), *flags, "-o", path]
+    subprocess.run(command, input=source.encode(), capture_output=True, timeout=30, check=True)

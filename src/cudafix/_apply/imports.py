@@ -1,0 +1,67 @@
+"""Runs an action just before or after a module is imported."""
+
+# The start-up hook loads this file in every Python, so it imports only what is built in.
+
+import _thread
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from importlib.machinery import ModuleSpec
+    from types import ModuleType
+    from typing import Any
+
+
+class ImportWatcher:
+    """It stays on `sys.meta_path`, since a mere `find_spec()` by another library must not use it up."""
+
+    def __init__(self, name: str, action: "Callable[[ModuleType], None]", *, before: bool) -> None:
+        self.name, self.action, self.before = name, action, before
+        self._searching_threads: set[int] = set()
+
+    def start(self) -> None:
+        """Also acts on the module if it is already imported."""
+        if self not in sys.meta_path:
+            sys.meta_path.insert(0, self)
+        module = sys.modules.get(self.name)
+        if module is not None:
+            self.action(module)
+
+    def stop(self) -> None:
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
+
+    def find_spec(
+        self, name: str, path: "Sequence[str] | None", target: "ModuleType | None" = None
+    ) -> "ModuleSpec | None":
+        # Other hooks delegate back to the whole of sys.meta_path, as this one does.
+        if name != self.name or _thread.get_ident() in self._searching_threads:
+            return None
+        self._searching_threads.add(_thread.get_ident())
+        try:
+            finders = [finder for finder in sys.meta_path if hasattr(finder, "find_spec")]
+            spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
+        finally:
+            self._searching_threads.discard(_thread.get_ident())
+        if spec and hasattr(spec.loader, "exec_module"):
+            spec.loader = _LoaderWithAction(spec, self)  # type: ignore[assignment]
+        return spec
+
+
+class _LoaderWithAction:
+    def __init__(self, spec: "ModuleSpec", watcher: ImportWatcher) -> None:
+        self._spec, self._watcher = spec, watcher
+        self._loader: Any = spec.loader
+
+    def __getattr__(self, name: str) -> "Any":
+        return getattr(object.__getattribute__(self, "_loader"), name)
+
+    def exec_module(self, module: "ModuleType") -> None:
+        # Tools look at a module's loader, so the real one goes back.
+        module.__loader__ = self._spec.loader = self._loader
+        if self._watcher.before:
+            self._watcher.action(module)
+        self._loader.exec_module(module)
+        if not self._watcher.before:
+            self._watcher.action(module)

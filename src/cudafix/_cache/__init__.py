@@ -1,0 +1,1 @@
+"""cudafix's own folder."""

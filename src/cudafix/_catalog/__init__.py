@@ -1,0 +1,1 @@
+"""Data only: what is known of CUDA, whatever the machine."""

@@ -1,0 +1,72 @@
+"""CUDA's components: how each is named as a wheel, a library and a header."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Component:
+    name: str  # Also its extra in the cuda-toolkit package.
+    wheel: str  # The package's name between `nvidia_` and any `_cu12`, and its folder under nvidia/.
+    libraries: str = ""  # A pattern for its libraries' names, after `lib`.
+    headers: str = ""  # A pattern for the headers that people include, in lower case and without `.h`.
+    main_header: str = ""  # The one that shows that it is there. Empty: it can't be downloaded alone.
+    megabytes: int = 1  # Its wheel's rough size.
+    addon: bool = False  # Released apart from the toolkit, so its wheel always has its own folder.
+    preloads: tuple[str, ...] = ()  # Patterns for what torch loads of it, each before its dependants.
+
+
+_RUNTIME_HEADERS = (
+    r"cuda|cuda_(runtime(_api)?|fp(4|6|8|16)|bf16|pipeline(_primitives)?|occupancy|awbarrier|stdint"
+    r"|(gl|egl|vdpau)_interop|device_runtime_api|texture_types)|cuda(typedefs|gl|egl)|cucomplex|mma|crt/\w+"
+    r"|cooperative_groups(/\w+)?|(driver|library|vector|builtin|texture|device)_types|vector_functions"
+    r"|device_(launch_parameters|functions|atomic_functions)|math_constants|host_(config|defines)|sm_\d\d_\w+"
+)
+_CURAND_HEADERS = r"curand(_kernel|_philox4x32_x|_normal|_uniform|_mtgp32\w*)?"
+_CUDNN_HEADERS = r"cudnn(_(version|graph|ops|adv|cnn|backend)(_infer|_train)?)?"
+_CUDNN_PRELOADS = ("cudnn", "cudnn_graph", r"cudnn_ops\w*", r"cudnn_\w+_infer", r"cudnn_\w+")
+
+# fmt: off
+COMPONENTS = (
+    Component("cudart", "cuda_runtime", "cudart|cudadevrt|culibos", _RUNTIME_HEADERS, "cuda_runtime.h", 2,
+              preloads=("cudart",)),
+    Component("nvcc", "cuda_nvcc", "nvptxcompiler", "nvptxcompiler"),
+    Component("crt", "cuda_crt"),
+    Component("nvvm", "nvvm", "nvvm"),
+    Component("cccl", "cuda_cccl"),
+    Component("profiler", "cuda_profiler_api", "", "cuda_profiler_api|cudaprofiler", "cuda_profiler_api.h"),
+    Component("nvml", "nvml_dev", "", "nvml", "nvml.h"),
+    Component("nvjitlink", "nvjitlink", "nvJitLink", "nvjitlink", preloads=("nvJitLink",)),
+    Component("nvrtc", "cuda_nvrtc", "nvrtc(-builtins)?", "nvrtc", "nvrtc.h", 60,
+              preloads=("nvrtc-builtins", "nvrtc")),
+    Component("cublas", "cublas", "cublas(Lt)?|nvblas", "cublas(_v2|_api|lt|xt)?", "cublas_v2.h", 420,
+              preloads=("cublasLt", "cublas")),
+    Component("cufft", "cufft", "cufftw?", "cufft(xt|w)?", "cufft.h", 190, preloads=("cufft",)),
+    Component("curand", "curand", "curand", _CURAND_HEADERS, "curand_kernel.h", 60, preloads=("curand",)),
+    Component("cusparse", "cusparse", "cusparse", "cusparse(_v2)?", "cusparse.h", 200,
+              preloads=("cusparse",)),
+    Component("cusparselt", "cusparselt", "cusparseLt", "cusparselt", addon=True, preloads=("cusparseLt",)),
+    Component("cusolver", "cusolver", "cusolver(Mg)?", "cusolver(dn|sp|mg|rf|_common)", "cusolverDn.h", 130,
+              preloads=("cusolver",)),
+    Component("cupti", "cuda_cupti", "cupti|nvperf", r"cupti(_\w+)?", "cupti.h", 12, preloads=("cupti",)),
+    Component("cufile", "cufile", "cufile", "cufile"),
+    Component("nvfatbin", "nvfatbin", "nvfatbin", "nvfatbin"),
+    Component("nvjpeg", "nvjpeg", "nvjpeg", "nvjpeg", "nvjpeg.h", 5),
+    Component("npp", "npp", r"npp\w*", "npp[is]?|nppdefs", "npp.h", 150),
+    Component("nvtx", "nvtx", "nvToolsExt|nvtx3", r"nvtoolsext\w*|nvtx3/\w+"),
+    Component("cudnn", "cudnn", r"cudnn\w*", _CUDNN_HEADERS, addon=True, preloads=_CUDNN_PRELOADS),
+    # Never preloaded: a cluster's own NCCL is there on purpose.
+    Component("nccl", "nccl", "nccl", "nccl(_device)?", addon=True),
+    Component("nvshmem", "nvshmem", r"nvshmem\w*", "nvshmemx?", addon=True),
+)
+# fmt: on
+
+BY_NAME = {component.name: component for component in COMPONENTS}
+BY_MAIN_HEADER = {component.main_header: component for component in COMPONENTS if component.main_header}
+ANY_LIBRARY = "|".join(component.libraries for component in COMPONENTS if component.libraries)
+
+COMPILER = ("nvcc", "crt", "nvvm")  # These three always come together.
+REPLACEABLE = ("cudnn", "nccl")  # Users often have their own copy of these.
+CCCL_FOLDERS = ("thrust", "cub", "cuda", "nv")
+GOES_WITH_NVCC = ("fatbinary_section.h", "nvvm.h", "nvPTXCompiler.h", "libcudadevrt.a")

@@ -1,0 +1,106 @@
+"""Which source each header and library comes from, for one compiler."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from .._catalog.components import GOES_WITH_NVCC
+from .._catalog.releases import FIRST_STRICT_MAJOR
+from .._model.facts import Facts, Files
+from .._model.fault import Fault
+from .._model.versions import Version, dotted
+
+
+def sources_beside(facts: Facts, release: Version) -> list[Files]:
+    """The installed wheels, then the downloaded headers of the same major, nearest release first."""
+    downloaded = sorted(facts.downloaded_headers, key=lambda download: abs(download[0][1] - release[1]))
+    same_major = [files for (major, _), files in downloaded if major == release[0]]
+    return [facts.wheels.get(release[0], Files()), *same_major]
+
+
+def merge_sources(facts: Facts, nvccs: Files, release: Version, in_place: bool = False) -> Files | Fault:
+    """The files for an nvcc of `release` that came with `nvccs`. With `in_place`, others only fill gaps."""
+    wheels, *downloaded = sources_beside(facts, facts.cuda or release)
+    sources = [nvccs, wheels, *downloaded] if in_place else [wheels, nvccs, *downloaded]
+    with_runtime = [source for source in ([nvccs] if in_place else sources) if source.runtime]
+    if not with_runtime:
+        return Fault("cuda-header-missing", "neither it nor the installed wheels have cuda_runtime.h")
+    agreeing = [source for source in with_runtime if _agree(release, source.runtime or ())]
+    if not agreeing:
+        found = dotted(with_runtime[0].runtime or ())
+        return Fault(
+            "toolkit-parts-mismatch", f"nvcc is {dotted(release)} but the runtime headers are {found}"
+        )
+
+    crt = nvccs.crt or (wheels.crt if wheels.crt and wheels.crt.release in (None, release) else None)
+    if crt is None:
+        return Fault("toolkit-incomplete", "it has no crt/ headers")
+    if crt.release not in (None, release):
+        return Fault("toolkit-parts-mismatch", f"nvcc is {dotted(release)} but crt/ is {dotted(crt.release)}")
+
+    # A toolkit's CCCL can be too new for the wheels' headers. The toolkit's headers then serve.
+    cccls = [nvccs] if in_place and nvccs.cccl else [nvccs, wheels, *downloaded]
+    pairs = [(runtime, _nearest_cccl(cccls, runtime.runtime or ())) for runtime in agreeing]
+    runtime, cccl = min(pairs, key=lambda pair: cccl_too_new(pair[0].runtime, pair[1].cccl_release))
+
+    headers: dict[str, str] = {}
+    for source in (runtime, *sources):
+        headers = {**source.headers, **headers}
+    libraries = _libraries(facts.requirement.bundled_libraries, sources)
+    for name in GOES_WITH_NVCC:
+        for merged, with_nvcc in ((headers, nvccs.headers), (libraries, nvccs.libraries)):
+            if name in with_nvcc:
+                merged[name] = with_nvcc[name]
+    # What already builds against the user's own cuDNN or NCCL must go on doing so.
+    for addon in (*facts.named_addons, *(facts.system_addons if in_place else ())):
+        headers = {name: path for name, path in headers.items() if not name.startswith(addon)}
+        link_name = re.compile(rf"lib{addon}.*\.so$")
+        libraries = {name: path for name, path in libraries.items() if not link_name.match(name)}
+    return Files(
+        headers=headers,
+        cccl=cccl.cccl,
+        libraries=libraries,
+        stubs=nvccs.stubs,
+        crt=crt,
+        runtime=runtime.runtime,
+        cccl_release=cccl.cccl_release,
+        identity=(*wheels.identity, *nvccs.identity),  # A download's path already follows its content.
+    )
+
+
+def cccl_too_new(runtime: Version | None, cccl: Version | None) -> bool:
+    """CCCL 12.9 uses functions that the 12.1 runtime headers lack. The other way round works."""
+    return bool(runtime and cccl and runtime[0] < FIRST_STRICT_MAJOR and cccl > runtime)
+
+
+def library_stem(name: str) -> str:
+    """libcudart, for libcudart.so.12 and for torch's renamed libcudart-e409450e.so.11.0."""
+    return re.sub(r"(-[0-9a-f]{8})?\.so(\.\d+)*$", "", name)
+
+
+def _agree(nvcc: Version, runtime: Version) -> bool:
+    return nvcc == runtime or (nvcc[0] == runtime[0] and nvcc[0] < FIRST_STRICT_MAJOR)
+
+
+def _nearest_cccl(sources: list[Files], runtime: Version) -> Files:
+    def distance(source: Files) -> tuple[bool, int]:
+        release = source.cccl_release or runtime
+        return release > runtime, abs(release[1] - runtime[1])
+
+    return min((source for source in sources if source.cccl), key=distance, default=Files())
+
+
+def _libraries(bundled: Mapping[str, str], sources: list[Files]) -> dict[str, str]:
+    """All the names of one library come from one source, and `libX.so` is added for the linker."""
+    merged: dict[str, str] = {}
+    for source in sources:
+        taken = set(map(library_stem, merged))
+        merged.update(item for item in source.libraries.items() if library_stem(item[0]) not in taken)
+    for name, path in sorted(merged.items(), reverse=True):
+        if ".so." in name:
+            merged.setdefault(library_stem(name) + ".so", path)
+    for name, path in bundled.items():  # The copy that the consumer loads is the one to link against.
+        if ".so" in name:
+            merged.update({name: path, library_stem(name) + ".so": path})
+    return merged

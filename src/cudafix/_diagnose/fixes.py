@@ -1,0 +1,173 @@
+"""Turns a fault into a Problem whose fix is a command for this machine."""
+
+from __future__ import annotations
+
+import re
+import shlex
+
+from .._catalog import releases
+from .._catalog.components import BY_NAME, COMPONENTS, Component
+from .._choose.host import Limits, highest_gcc, limits_of
+from .._choose.missing import needs
+from .._model.decision import Decision, Option
+from .._model.facts import Facts
+from .._model.fault import Fault
+from .._model.versions import dotted
+from .._records import Problem
+from .causes import CAUSES, INSTALL, SETUP_FIXES, generic_problem
+from .rules.names import SYSTEM_PACKAGES
+
+_NO_FITTING_NVCC = (
+    *("nvcc-missing", "toolkit-incomplete", "toolkit-parts-mismatch", "torch-cuda-version-mismatch"),
+    "cuda-lib-not-linkable",
+)
+_HOST_CAUSES = ("cxx-missing", "host-compiler-too-new", "host-compiler-too-old")
+_CURED_BY = {
+    "nvcc": (*_NO_FITTING_NVCC, "cuda-header-missing", "cccl-header-missing", "driver-too-old"),
+    "cccl": ("cccl-header-missing", "toolkit-parts-mismatch"),
+    "headers": ("cuda-header-missing",),
+    "gcc": _HOST_CAUSES,
+    "python": ("python-headers-missing",),
+    "ninja": ("ninja-unavailable",),
+}
+_ALREADY_SET_UP = "run `cudafix doctor`, and check whether the project or PYTORCH_NVCC names another toolkit"
+
+
+def problem_for(fault: Fault, decision: Decision, *, is_set_up: bool = False) -> Problem:
+    """With `is_set_up`, the fault showed under cudafix, so it is no use to advise cudafix."""
+    facts, best, wanted = decision.facts, decision.best, needs(decision)
+    useless = (INSTALL, *SETUP_FIXES) if is_set_up else (INSTALL,)
+    fixes = _commands(fault, facts, best) or [fix for fix in CAUSES[fault.id][1:] if fix not in useless]
+    driver_is_too_old_for_consumer = fault.id == "driver-too-old" and facts.cuda
+    component = _component_of(fault)
+    if any(fault.id in _CURED_BY[need.kind] for need in wanted) and not driver_is_too_old_for_consumer:
+        fixes.insert(0, f"{INSTALL}   (no root needed, about {sum(need.megabytes for need in wanted)} MB)")
+    elif component and component.main_header and best and component.main_header not in best.files.headers:
+        fixes.insert(0, f"{INSTALL} --header {component.main_header}   (no root needed)")
+    return generic_problem(fault.id, fault.evidence).replace(fix="\n".join(fixes) or _ALREADY_SET_UP)
+
+
+def _commands(fault: Fault, facts: Facts, best: Option | None) -> list[str]:
+    requirement = facts.requirement
+    if best is None and fault.id in (*_NO_FITTING_NVCC, "cuda-header-missing") and facts.demands_toolkit:
+        return ["correct cuda_home= or CUDAFIX_CUDA_HOME, or leave it out; `cudafix doctor` lists toolkits"]
+    if best is None and fault.id in _NO_FITTING_NVCC:
+        return _nvcc_commands(facts)
+    if fault.id in ("cccl-header-missing", "cuda-header-missing", "cudnn-nccl-header-missing"):
+        return _header_commands(fault, facts, best)
+    if (
+        best
+        and fault.id in ("cuda-lib-not-linkable", "libcuda-not-linkable")
+        and fault.missing_kind == "symbol"
+    ):
+        name = next((each.name for each in COMPONENTS if fault.missing_name.startswith(each.name)), "cuda")
+        return [f'link the library: extra_ldflags=["-l{name}"], or libraries=["{name}"] in setup.py']
+    if fault.id in _HOST_CAUSES:
+        return _compiler_commands(fault, facts, best)
+    if fault.id == "python-headers-missing":
+        python = dotted(facts.python.version)
+        return _system_command(facts, f"python{python}-dev", f"python{python}-devel")
+    if fault.id == "system-dev-package-missing":
+        for pattern, apt, dnf in SYSTEM_PACKAGES:
+            if re.fullmatch(pattern, fault.missing_name):
+                return _system_command(facts, apt, dnf)
+    if fault.id == "ninja-unavailable" and requirement.damage:
+        same_release = f"{requirement.consumer}=={requirement.version.partition('+')[0]}"
+        return [_pip(facts, same_release, "--force-reinstall --no-deps ")]
+    if fault.id == "ninja-unavailable":
+        return ["conda install -c conda-forge ninja" if facts.conda else _pip(facts, "ninja")]
+    if fault.id == "cxx-standard-too-old" and requirement.consumer:
+        older = f"a {requirement.consumer} older than {requirement.version}"
+        return [CAUSES[fault.id][1], f"use {older}, one that the project supports"]
+    return _gpu_commands(fault, facts, best)
+
+
+def _header_commands(fault: Fault, facts: Facts, best: Option | None) -> list[str]:
+    if fault.id == "cccl-header-missing" and not (best and best.files.cccl):
+        return _toolkit_extra(facts, "cccl")
+    first_folder = fault.missing_name.partition("/")[0]
+    if best and first_folder in map(str.lower, (*best.files.headers, *best.files.cccl)):
+        return ["the toolkit has it, so tell the build to use CUDA: with_cuda=True, or CUDAExtension"]
+    if fault.id == "cudnn-nccl-header-missing" and facts.cuda and best:
+        name = (_component_of(fault) or BY_NAME["cudnn"]).name
+        return [] if f"{name}.h" in best.files.headers else [_pip(facts, f"nvidia-{name}-cu{facts.cuda[0]}")]
+    component = _component_of(fault)
+    return _toolkit_extra(facts, component.name) if component and component.main_header else []
+
+
+def _gpu_commands(fault: Fault, facts: Facts, best: Option | None) -> list[str]:
+    if fault.id == "no-kernel-image" and facts.driver.gpus:
+        archs = ";".join(sorted({dotted(capability) for _, capability in facts.driver.gpus}))
+        return [f"rebuild after: export TORCH_CUDA_ARCH_LIST={shlex.quote(archs)}"]
+    if fault.id == "unsupported-gpu-arch" and fault.missing_kind == "instruction":
+        return ["the code needs a newer GPU: list only such architectures, as 9.0a, in TORCH_CUDA_ARCH_LIST"]
+    if fault.id == "unsupported-gpu-arch" and best and best.nvcc.archs:
+        span = f"{dotted(best.nvcc.archs[0])} to {dotted(best.nvcc.archs[-1])}"
+        return [f"build only for {span}, which nvcc {dotted(best.release)} knows", *CAUSES[fault.id][1:]]
+    if fault.id == "driver-too-old" and facts.driver.cuda and facts.cuda:
+        return [
+            f"update the driver to one that supports CUDA {dotted(best.release if best else facts.cuda)}",
+            f"install a {facts.requirement.consumer} built for CUDA {dotted(facts.driver.cuda)} or older",
+        ]
+    return []
+
+
+def _nvcc_commands(facts: Facts) -> list[str]:
+    """Ways to get a compiler without `cudafix install`."""
+    if facts.cuda is None:
+        return []
+    major, release = facts.cuda[0], dotted(facts.cuda)
+    if major >= releases.FIRST_WHEEL_COMPILER_MAJOR:
+        return _toolkit_extra(facts, "nvcc,cccl,profiler")
+    if major >= releases.FIRST_DOWNLOADABLE_MAJOR:
+        package = f"cuda-toolkit-{release.replace('.', '-')}"
+        commands = [f"conda install -c conda-forge cuda-nvcc={release}"] if facts.conda else []
+        system = _system_command(facts, package, package)
+        return commands + [f"{command}   (from NVIDIA's repository)" for command in system]
+    installer = "cuda_11.8.0_520.61.05_linux.run"
+    commands = [
+        f"conda install -c nvidia/label/cuda-{release}.0 cuda-nvcc cuda-cccl cuda-libraries-dev",
+        f"wget https://developer.download.nvidia.com/compute/cuda/11.8.0/local_installers/{installer}"
+        f" && sh {installer} --silent --toolkit --override --toolkitpath=$HOME/cuda-11.8"
+        " && export CUDA_HOME=$HOME/cuda-11.8",
+    ]
+    if facts.system_installer == "apt":
+        commands.append("sudo apt install nvidia-cuda-toolkit   (CUDA 11 on Debian 12 and Ubuntu 22.04)")
+    return commands
+
+
+def _compiler_commands(fault: Fault, facts: Facts, best: Option | None) -> list[str]:
+    limits = limits_of(best.release, best.files.crt) if best else Limits()
+    major = min(highest_gcc(facts, limits) or releases.SAFEST_GCC, releases.SAFEST_GCC)
+    if facts.conda:
+        return [f"conda install -c conda-forge gxx_linux-64={major}"]
+    if fault.id == "cxx-missing":
+        return _system_command(facts, "g++", "gcc-c++")
+    return _system_command(facts, f"g++-{major}", f"gcc-toolset-{major}")
+
+
+def _component_of(fault: Fault) -> Component | None:
+    """The one that has the missing header."""
+    for component in COMPONENTS:
+        if fault.missing_kind == "header" and re.fullmatch(rf"({component.headers})\.h", fault.missing_name):
+            return component
+    return None
+
+
+def _system_command(facts: Facts, apt: str, dnf: str) -> list[str]:
+    tool = facts.system_installer
+    return [f"sudo {tool} install {apt if tool == 'apt' else dnf}"] if tool else []
+
+
+def _toolkit_extra(facts: Facts, extras: str) -> list[str]:
+    if facts.cuda is None:
+        return []
+    release = dotted(facts.cuda) + "."
+    pin = facts.toolkit_pin if (facts.toolkit_pin or "").startswith(release) else release + "*"
+    return [_pip(facts, f"cuda-toolkit[{extras}]=={pin}")]
+
+
+def _pip(facts: Facts, requirement: str, flags: str = "") -> str:
+    python = shlex.quote(facts.python.executable)
+    command = f"uv pip install --python {python}" if facts.installer == "uv" else f"{python} -m pip install"
+    return f"{command} {flags}{shlex.quote(requirement)}"

@@ -1,0 +1,140 @@
+"""What is known of a machine. Only `_probe` makes these from a real one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from .fault import Fault
+from .interpreter import Interpreter
+from .requirement import Requirement
+from .versions import Version
+
+# Where a toolkit can come from, in the order of choice.
+ARGUMENT, PIP, DOWNLOADED = "cuda_home", "pip wheels", "cudafix install"
+NAMED_ORIGINS = (ARGUMENT, "CUDA_HOME", "CUDA_PATH")
+ORIGINS = (*NAMED_ORIGINS, PIP, DOWNLOADED, "conda", "PATH", "system")
+
+
+@dataclass(frozen=True)
+class Crt:
+    """The `crt/` headers, which belong to nvcc rather than to the runtime."""
+
+    files: Mapping[str, str]
+    release: Version | None = None
+    max_gcc: int | None = None
+    max_clang: int | None = None
+    bare_math: tuple[str, ...] = ()  # Functions declared without the noexcept that a new glibc has.
+
+
+@dataclass(frozen=True)
+class Files:
+    """The headers and libraries of one source. Each mapping goes from a name to a path."""
+
+    headers: Mapping[str, str] = field(default_factory=dict)
+    cccl: Mapping[str, str] = field(default_factory=dict)
+    libraries: Mapping[str, str] = field(default_factory=dict)
+    stubs: Mapping[str, str] = field(default_factory=dict)
+    crt: Crt | None = None
+    runtime: Version | None = None
+    cccl_release: Version | None = None
+    identity: tuple[str, ...] = ()  # Changes when the contents do, and only then.
+
+
+@dataclass(frozen=True)
+class Nvcc:
+    path: str
+    version: Version
+    tools: Mapping[str, str] = field(default_factory=dict)  # By their place in a toolkit, as bin/ptxas.
+    archs: tuple[Version, ...] = ()
+
+
+@dataclass(frozen=True)
+class Home:
+    """A folder that can be CUDA_HOME just as it is."""
+
+    path: str
+    has_lib64: bool = True
+    only_cuda_in_bin: bool = True
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    origin: str
+    path: str
+    nvcc: Nvcc | None = None
+    fault: Fault | None = None
+    files: Files = field(default_factory=Files)
+    home: Home | None = None
+    gcc_beside_nvcc: str | None = None  # nvcc takes it ahead of the one on PATH.
+
+
+@dataclass(frozen=True)
+class Compiler:
+    """A working host compiler."""
+
+    cc: str
+    cxx: str
+    family: str  # "gcc" or "clang"
+    major: int
+    strict_math: tuple[str, ...] = ()  # Functions of CUDA's that its glibc also declares.
+    words: tuple[str, ...] = ()  # The command, with the program's full path.
+    has_sysroot: bool = False  # If so, it does not search /usr/include.
+
+
+@dataclass(frozen=True)
+class Host:
+    """Compilers by the command that names them (None: it doesn't work), and others to choose from."""
+
+    named: Mapping[str, Compiler | None]
+    installed: tuple[Compiler, ...] = ()
+
+
+@dataclass(frozen=True)
+class PythonHeaders:
+    found: bool = True
+    downloaded: str | None = None
+    split_config: str | None = None  # Debian keeps pyconfig.h in /usr/include/<triplet>/pythonX.Y.
+
+
+@dataclass(frozen=True)
+class Ninja:
+    path: str
+    on_path: bool
+
+
+@dataclass(frozen=True)
+class Driver:
+    cuda: Version | None = None  # None: no driver.
+    gpus: tuple[tuple[str, Version], ...] | None = ()  # Name and capability. None: can't tell.
+    stub: str | None = None  # The stub that loads in the driver's place.
+
+
+@dataclass(frozen=True)
+class Facts:
+    env: Mapping[str, str]
+    requirement: Requirement
+    python: Interpreter
+    toolkits: tuple[Toolkit, ...]
+    wheels: Mapping[int, Files]  # By CUDA major.
+    host: Host
+    ninja: Ninja | None
+    python_headers: PythonHeaders = field(default_factory=PythonHeaders)
+    driver: Driver = field(default_factory=Driver)
+    downloaded_headers: tuple[tuple[Version, Files], ...] = ()  # Each with its CUDA release.
+    toolkit_pin: str | None = None  # The installed cuda-toolkit package's version.
+    installer: str = "pip"  # Or "uv".
+    conda: bool = False
+    system_installer: str | None = None  # "apt" or "dnf"
+    named_addons: tuple[str, ...] = ()  # "cudnn" or "nccl", where the user's variables lead to its header.
+    system_addons: tuple[str, ...] = ()  # The same, for the compiler's default folders.
+    users_nccl: bool = False  # Whether LD_LIBRARY_PATH has an NCCL.
+
+    @property
+    def cuda(self) -> Version | None:
+        return self.requirement.cuda
+
+    @property
+    def demands_toolkit(self) -> bool:
+        """Whether cuda_home= names one, which then has no stand-in."""
+        return any(toolkit.origin == ARGUMENT for toolkit in self.toolkits)

@@ -1,0 +1,40 @@
+"""What a consumer needs of a toolkit and of the machine."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from .fault import Fault
+from .versions import Version
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """Compilers that claim to support each other, yet fail in the consumer's headers."""
+
+    header: str
+    last_nvcc: Version
+    first_gcc: int
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """The defaults are for a machine with no consumer, where any toolkit that works will do."""
+
+    consumer: str = ""  # Its package's name.
+    version: str = ""
+    folder: str = ""
+    cuda: Version | None = None  # The release that it was built with.
+    no_cuda: Fault | None = None  # Set where this build of it can't use CUDA at all.
+    headers: tuple[str, ...] = ()  # CUDA's headers that its own include.
+    tools: tuple[str, ...] = ()  # "ninja", "Python.h"
+    min_gcc: int = 0
+    min_clang: int = 0
+    conflicts: tuple[Conflict, ...] = ()
+    archs: tuple[str, ...] = ()  # The architectures that it accepts. Empty: unknown.
+    accepts_native: bool = True  # Whether "native" may stand for them.
+    needs_lib64: bool = False
+    bundled_libraries: Mapping[str, str] = field(default_factory=dict)  # CUDA's, inside its own package.
+    can_write_builds: bool = True  # Whether its default build folder is writable.
+    damage: Fault | None = None  # An edit to its files that stops every build.

@@ -1,0 +1,115 @@
+"""A cold start: probe, choose, assemble, save."""
+
+from __future__ import annotations
+
+import glob
+import importlib
+import os
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ._apply import assembly, journal
+from ._cache import plans, roots
+from ._cache.locks import store_lock
+from ._choose.decision import choose
+from ._consumers import BUILD_MODULES
+from ._diagnose.causes import generic_problem
+from ._diagnose.fixes import problem_for
+from ._model.decision import Decision
+from ._model.facts import Facts
+from ._model.plan import Plan
+from ._model.requirement import Requirement
+from ._probe.disk import Disk
+from ._probe.interpreter import this_interpreter
+from ._probe.machine import probe
+from ._records import Problem
+from ._settings import named_toolkit
+
+_LOCK_SECONDS = 120
+_RETRY_SECONDS = 600  # A time-out or a full disk may pass without any file changing.
+
+
+def predict(env: Mapping[str, str], named: str | None) -> tuple[Decision, Plan]:
+    """What `run` would decide, with nothing written."""
+    facts = _probe(env, named, Disk())
+    usable, errors = _usable_roots()
+    for root in usable:
+        decision = choose(facts, root)
+        if roots.is_writable(root) or all(map(assembly.is_whole, decision.folders)):
+            return decision, plan_of(decision)
+        errors.append(f"{root} is not writable")
+    return _without_folders(facts, errors)
+
+
+def predict_for_this_process() -> tuple[Decision, Plan]:
+    return predict(journal.without_edits(os.environ), named_toolkit())
+
+
+def run(env: Mapping[str, str], named: str | None, install: bool) -> Plan:
+    key = plans.cache_key(this_interpreter(), env, named)
+    install_problems: tuple[Problem, ...] = ()
+    if install:
+        from ._fetch.install import install_for_setup
+
+        install_problems = install_for_setup(lambda: predict(env, named)[0])
+    with store_lock(plans.name_of(key), _LOCK_SECONDS):
+        plan = plans.load(key) or _decide_and_save(env, named, key)
+    return replace(plan, problems=install_problems + plan.problems)
+
+
+def plan_of(decision: Decision) -> Plan:
+    return replace(decision.plan, problems=tuple(problem_for(fault, decision) for fault in decision.faults))
+
+
+def _probe(env: Mapping[str, str], named: str | None, disk: Disk) -> Facts:
+    detectors = [importlib.import_module(f"{__package__}._consumers.{name}.detect") for name in BUILD_MODULES]
+    requirement = next(filter(None, (detector.requirement(disk) for detector in detectors)), Requirement())
+    return probe(this_interpreter(), requirement, env, named, disk)
+
+
+def _decide_and_save(env: Mapping[str, str], named: str | None, key: plans.Key) -> Plan:
+    disk = Disk()
+    for source in glob.glob(f"{glob.escape(os.path.dirname(__file__))}/**/*.py", recursive=True):
+        disk.watch(source)  # Other code may decide otherwise.
+    facts = _probe(env, named, disk)
+    usable, errors = _usable_roots()
+    for root in usable:
+        decision = choose(facts, root)
+        try:
+            for folder in decision.folders:
+                assembly.assemble(folder)
+        except OSError as error:
+            errors.append(f"{root}: {error.strerror or error}")
+            continue
+        disk.merge(leave_out=decision.ranking.outranked)
+        for folder in decision.folders:
+            for path in assembly.subfolders(folder):
+                disk.watch(path)
+        plan = plan_of(decision)
+        expires = time.time() + _RETRY_SECONDS if disk.inconclusive else None
+        plans.save(key, plan, root, disk.fingerprints(), expires)
+        return plan
+    return _without_folders(facts, errors)[1]
+
+
+def _usable_roots() -> tuple[list[str], list[str]]:
+    """The roots that a toolkit could be run from, and why each other one can't be."""
+    reasons = {root: roots.why_unusable(root) for root in roots.all_roots()}
+    return [root for root in reasons if not reasons[root]], list(filter(None, reasons.values()))
+
+
+def _without_folders(facts: Facts, errors: list[str]) -> tuple[Decision, Plan]:
+    """For when nothing can be written. A toolkit that is whole as it is still serves."""
+    root = roots.main_root()
+    decision = choose(facts, root)
+    plan = plan_of(decision)
+    if not any(edit.mode == "set" and root in edit.value for edit in plan.edits):
+        return decision, replace(plan, edits=tuple(edit for edit in plan.edits if root not in edit.value))
+    problem = generic_problem("cudafix-home-unusable", "\n".join(errors))
+    return decision, Plan(
+        ok=False,
+        problems=(problem,),
+        candidates=plan.candidates,
+        protected_libraries=plan.protected_libraries,
+    )
