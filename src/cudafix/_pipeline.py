@@ -20,13 +20,15 @@ from ._model.decision import Decision
 from ._model.facts import Facts
 from ._model.plan import Plan
 from ._model.requirement import Requirement
+from ._output.notices import say
+from ._probe.background import Background
 from ._probe.disk import Disk
 from ._probe.interpreter import this_interpreter
 from ._probe.machine import probe
 from ._records import Problem
 from ._settings import named_toolkit
 
-_LOCK_SECONDS = 120
+_NOTICE_SECONDS, _GIVE_UP_SECONDS = 15, 120
 _RETRY_SECONDS = 600  # A time-out or a full disk may pass without any file changing.
 
 
@@ -43,18 +45,18 @@ def predict(env: Mapping[str, str], named: str | None) -> tuple[Decision, Plan]:
 
 
 def predict_for_this_process() -> tuple[Decision, Plan]:
-    return predict(journal.without_edits(os.environ), named_toolkit())
+    return predict(journal.without_changes(os.environ), named_toolkit())
 
 
-def run(env: Mapping[str, str], named: str | None, install: bool) -> Plan:
+def run(env: Mapping[str, str], named: str | None, install: bool, saved_plan_hangs: bool) -> Plan:
     key = plans.cache_key(this_interpreter(), env, named)
     install_problems: tuple[Problem, ...] = ()
     if install:
         from ._fetch.install import install_for_setup
 
         install_problems = install_for_setup(lambda: predict(env, named)[0])
-    with store_lock(plans.name_of(key), _LOCK_SECONDS):
-        plan = plans.load(key) or _decide_and_save(env, named, key)
+    with store_lock(plans.name_of(key)):
+        plan = (None if saved_plan_hangs else plans.load(key)) or _decide_and_save(env, named, key)
     return replace(plan, problems=install_problems + plan.problems)
 
 
@@ -64,8 +66,19 @@ def plan_of(decision: Decision) -> Plan:
 
 def _probe(env: Mapping[str, str], named: str | None, disk: Disk) -> Facts:
     detectors = [importlib.import_module(f"{__package__}._consumers.{name}.detect") for name in BUILD_MODULES]
-    requirement = next(filter(None, (detector.requirement(disk) for detector in detectors)), Requirement())
-    return probe(this_interpreter(), requirement, env, named, disk)
+
+    def look() -> Facts:
+        requirement = next(filter(None, (each.requirement(disk) for each in detectors)), Requirement())
+        return probe(this_interpreter(), requirement, env, named, journal.load_path_at_start(), disk)
+
+    looking = Background(look)
+    if not looking.ends_within(_NOTICE_SECONDS):
+        say(f"still waiting for {disk.waiting_for()}")
+        if not looking.ends_within(_GIVE_UP_SECONDS):
+            raise TimeoutError(f"no answer from {disk.waiting_for()}")
+    for folder in disk.silent_folders:
+        say(f"{folder} does not answer, so it is left out")
+    return looking.result()
 
 
 def _decide_and_save(env: Mapping[str, str], named: str | None, key: plans.Key) -> Plan:
@@ -87,8 +100,10 @@ def _decide_and_save(env: Mapping[str, str], named: str | None, key: plans.Key) 
             for path in assembly.subfolders(folder):
                 disk.watch(path)
         plan = plan_of(decision)
-        expires = time.time() + _RETRY_SECONDS if disk.inconclusive else None
-        plans.save(key, plan, root, disk.fingerprints(), expires)
+        # A tool that was killed, or failed for want of something, may work the next time.
+        if not (disk.tool_was_killed or (disk.tool_failed and not plan.ok)):
+            expires = time.time() + _RETRY_SECONDS if disk.inconclusive else None
+            plans.save(key, plan, root, disk.fingerprints(), expires)
         return plan
     return _without_folders(facts, errors)[1]
 
@@ -104,12 +119,14 @@ def _without_folders(facts: Facts, errors: list[str]) -> tuple[Decision, Plan]:
     root = roots.main_root()
     decision = choose(facts, root)
     plan = plan_of(decision)
-    if not any(edit.mode == "set" and root in edit.value for edit in plan.edits):
-        return decision, replace(plan, edits=tuple(edit for edit in plan.edits if root not in edit.value))
+    if not (plan.cuda_version and root in (plan.cuda_home or "")):
+        kept = tuple(change for change in plan.changes if root not in change.value)
+        is_cured = all(change in kept for change in plan.changes if change.mode == "set" and change.notice)
+        if is_cured:
+            return decision, replace(
+                plan, changes=kept, cuda_home=plan.cuda_home if plan.cuda_version else None
+            )
     problem = generic_problem("cudafix-home-unusable", "\n".join(errors))
-    return decision, Plan(
-        ok=False,
-        problems=(problem,),
-        candidates=plan.candidates,
-        protected_libraries=plan.protected_libraries,
+    return decision, replace(
+        plan, ok=False, cuda_home=None, cuda_version=None, problems=(problem,), changes=(), attributes={}
     )

@@ -2,6 +2,7 @@
 
 from ._apply.imports import ImportWatcher as _ImportWatcher
 from ._consumers import BUILD_MODULES as _BUILD_MODULES
+from ._consumers.numba import watcher as _numba_watcher
 
 
 def _set_up(_module: object) -> None:
@@ -12,5 +13,6 @@ def _set_up(_module: object) -> None:
     setup_for_hook()
 
 
+_numba_watcher.start()
 for _consumer in _BUILD_MODULES:
     _ImportWatcher(_consumer, _set_up, before=True).start()

@@ -3,13 +3,7 @@
 # ninja, CUDA 13's compiler wheels, DeepSpeed and cudafix.
 set -euo pipefail
 [ "${1:-}" = inside ] || exec unshare --mount "$0" inside
-cd "$(dirname "$0")/../.."
-for toolkit in /usr/local/cuda*; do
-  [ -L "$toolkit" ] || [ ! -d "$toolkit" ] || mount -t tmpfs none "$toolkit"
-done
-unset CUDA_HOME CUDA_PATH TORCH_CUDA_ARCH_LIST
-scratch=$(mktemp -d)
-export CUDAFIX_HOME=$scratch/cudafix TORCH_EXTENSIONS_DIR=$scratch/extensions
+. "$(dirname "$0")/hide_toolkit.sh"
 
 echo "== Without cudafix, the example must fail"
 if CUDAFIX=0 python examples/train.py >"$scratch/log" 2>&1; then exit 1; fi

@@ -80,6 +80,38 @@ class Machine:
         self.binds["/usr/local/cuda-13.0"] = str(supplies.supply("system-13.0"))
         self.put("/usr/local/bin/nvcc", '#!/bin/sh\nexec /usr/local/cuda-13.0/bin/nvcc "$@"\n')
 
+    def use_only_gcc(self, major):
+        """Every name of the compiler leads to this gcc, and there is no other."""
+        if major in (11, 12):
+            for name in ("gcc", "g++"):
+                self.put(f"/usr/local/bin/{name}", link=f"/usr/bin/x86_64-linux-gnu-{name}-{major}")
+            self.put("/usr/local/bin/c++", link="g++")
+            self.hidden += [f"/usr/bin/*{name}-{23 - major}" for name in ("gcc", "g++")]
+            self.hidden += [f"/usr/bin/{name}" for name in ("*gcc", "*g++", "c++", "cc")]
+        else:
+            self.hidden += ALL_GXX
+            for name in ("gcc", "g++", "c++", "cc"):
+                self.put(f"/usr/local/bin/{name}", self.script_for_gcc(major, name))
+
+    def script_for_gcc(self, major, name):
+        return f'#!/bin/sh\nexec {supplies.supply(f"conda-gcc{major}")}/bin/{name} "$@"\n'
+
+    def use_conda_torch(self):
+        """From now on, Python is that of an environment with conda-forge's torch. It is not activated."""
+        prefix = self.folder / "conda"
+        supplies.run("cp", "-al", supplies.supply("conda-torch"), prefix)
+        (site,) = prefix.glob("lib/python3.??/site-packages")
+        supplies.run("cp", "-al", f"{self.site}/.", site)
+        self.python, self.site, self.env["PATH"] = prefix / "bin/python", site, "/usr/local/bin:/usr/bin:/bin"
+        return prefix
+
+    def activate_conda(self, prefix):
+        self.env.update(CONDA_PREFIX=prefix, PATH=f"{prefix}/bin:{self.env['PATH']}")
+        script = (
+            'for each in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$each" >/dev/null; done; env -0'
+        )
+        self.env = dict(item.split("=", 1) for item in self.succeed("bash", "-c", script).split("\0")[:-1])
+
     def command(self, *words, **env):
         spec = {
             "scratch": str(self.folder / "scratch"),

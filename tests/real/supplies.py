@@ -18,13 +18,17 @@ _WHEELS = {
     "cu12-headers": [f"nvidia-{name}-cu12" for name in ("cuda-runtime", "cuda-profiler-api", "nvml-dev")],
     "dependencies": ["packaging", "filelock"],
     "ninja": ["ninja"],
+    "numba": ["numba==0.68.1", "llvmlite"],
+    "transformer-engine": ["transformer-engine==2.12.0", "transformer-engine-cu13==2.12.0"],
     "uv": ["uv", "wheel"],
 }
 _CONDA = {
     "conda-12.8": ["cuda-nvcc=12.8", "gxx_linux-64=12"],
     "conda-nvcc13": ["cuda-nvcc-tools=13.0"],
     "conda-free-threaded": ["python-freethreading=3.13"],
-    "conda-gcc15": ["gxx=15"],
+    "conda-torch": ["pytorch=2.10.0=cuda*", "packaging", "filelock"],
+    **{f"conda-gcc{major}": [f"gxx={major}"] for major in (9, 10, 13, 14, 15)},
+    **{f"nvcc-12.{minor}": [f"cuda-nvcc-impl=12.{minor}", f"cuda-version=12.{minor}"] for minor in range(10)},
 }
 _DEBIAN_CUDA = ["nvidia-cuda-toolkit", "nvidia-cuda-dev", "libcudart11.0"]
 _DEBIAN_CCCL = ["libthrust-dev", "libcub-dev", "libcu++-dev"]
@@ -57,7 +61,10 @@ def supply(name):
             _pip_target(folder, _WHEELS[name])
         elif name in _CONDA:
             folder.rmdir()
-            run("micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", *_CONDA[name])
+            create = ("env", "CONDA_OVERRIDE_CUDA=12.9", "micromamba", "create", "-qy", "-p", folder)
+            run(*create, "-c", "conda-forge", *_CONDA[name])
+        elif name.startswith("nvcc-13."):
+            _system_13(folder, [f"cuda-toolkit[nvcc,crt,nvvm,cccl,cudart]=={name[5:]}.*"], flags=())
         elif name.startswith("torch-"):
             _torch(folder, name[6:])
         else:
@@ -78,14 +85,33 @@ def _torch(folder, version):
     run(folder / "bin/python", "-c", "import torch.utils.cpp_extension")  # Compiles only what is used.
 
 
-def _system_13(folder):
+def _system_13(folder, wheels=(*_WHEELS["cu13-compiler"], "nvidia-cuda-runtime==13.0.96"), **options):
     """A whole toolkit in the layout of NVIDIA's installer."""
-    _pip_target(folder / "wheels", [*_WHEELS["cu13-compiler"], "nvidia-cuda-runtime==13.0.96"])
+    _pip_target(folder / "wheels", wheels, **options)
     for part in (folder / "wheels/nvidia/cu13").iterdir():
         part.rename(folder / part.name)
     shutil.rmtree(folder / "wheels")
     (folder / "lib64").symlink_to("lib")
     (folder / "lib/libcudart.so").symlink_to("libcudart.so.13")
+
+
+def _system_12_8(folder):
+    """The same for CUDA 12.8, with NVRTC and nvJitLink under their full versions."""
+    conda, target = supply("conda-12.8"), folder / "targets/x86_64-linux"
+    (folder / "bin").mkdir()
+    tools = ("nvcc", "nvcc.profile", "ptxas", "cudafe++", "fatbinary", "nvlink", "crt")
+    run("cp", "-al", *(conda / "bin" / name for name in tools), folder / "bin")
+    run("cp", "-al", conda / "nvvm", conda / "targets", folder)
+    (folder / "include").symlink_to(target / "include")
+    (folder / "lib64").symlink_to(target / "lib")
+    _pip_target(folder / "wheels", ["nvidia-cuda-nvrtc-cu12==12.8.93", "nvidia-nvjitlink-cu12==12.8.93"])
+    for path in (*folder.glob("wheels/nvidia/*/include/*.h"), *folder.glob("wheels/nvidia/*/lib/lib*")):
+        path.rename(target / path.parent.name / path.name)
+    for name in ("libnvrtc.so", "libnvJitLink.so"):
+        (target / f"lib/{name}.12").rename(target / f"lib/{name}.12.8.93")
+        for link in (name, f"{name}.12"):
+            (target / "lib" / link).symlink_to(f"{name}.12.8.93")
+    shutil.rmtree(folder / "wheels")
 
 
 def _apt_extract(folder, source, packages):
@@ -128,6 +154,7 @@ def _prefix_11(folder):
 
 _MAKERS = {
     "system-13.0": _system_13,
+    "system-12.8": _system_12_8,
     "jupyter": lambda folder: _pip_target(folder, ["ipykernel"], flags=()),
     "ray": lambda folder: _pip_target(folder, ["ray"], flags=()),
     "debian-11.8": _debian_11,

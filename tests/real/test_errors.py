@@ -71,7 +71,7 @@ def test_failures_outside_ninja_keep_their_type(m):
         "setup_py('plain.cpp', libraries=['uring'])",
         "setup_py('typo.cpp', use_ninja=False)",
         "load('unresolved.cpp')",
-        "import os; os.environ['TORCH_CUDA_ARCH_LIST'] = ''; load('kernel.cu')",
+        "import os; os.environ['TORCH_CUDA_ARCH_LIST'] = 'Pascal9'; load('kernel.cu')",
         f"cpp_extension.torch.version.cuda = '9.0'; setup_py('kernel.cu', {cuda})",
         "cpp_extension.CUDA_HOME = None; cpp_extension.CUDAExtension('ext', [])",
     )
@@ -79,7 +79,7 @@ def test_failures_outside_ninja_keep_their_type(m):
         ("LinkError", "system-dev-package-missing"),
         ("CompileError", "source-error"),
         ("OSError", "source-error"),
-        ("IndexError", "arch-list-empty"),
+        ("ValueError", "unsupported-gpu-arch"),
         ("RuntimeError", "torch-cuda-version-mismatch"),
         ("OSError", "cuda-home-wrong"),
     ]

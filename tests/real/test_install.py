@@ -1,5 +1,6 @@
 """From a venv with only torch to a working build, without root. These download for real."""
 
+import shutil
 import time
 
 import pytest
@@ -53,10 +54,23 @@ def test_no_cxx_compiler(machine):
 
 def test_default_gcc_too_new(machine):
     m = machine("2.9.1", home="Ada Lovelace")
-    m.hidden += ALL_GXX
-    for name in ("gcc", "g++", "c++", "cc"):
-        m.put(f"/usr/local/bin/{name}", f'#!/bin/sh\nexec {supply("conda-gcc15")}/bin/{name} "$@"\n')
+    m.use_only_gcc(15)
     assert {"gcc-12.0", "nvcc-12.8"} <= installs_and_builds(m)
+
+
+def test_conda_forges_torch_activated_or_not(machine):
+    m = machine(None)
+    prefix = m.use_conda_torch()
+    assert "CUDA_HOME" in m.fail_without_cudafix("host.cpp", PATH=f"{supply('ninja')}/bin:/usr/bin")
+    assert "built and loaded" in m.succeed("python", "-m", "cudafix", "install", "--yes")
+    megabytes = int(m.succeed("du", "-sm", ".cache/cudafix").split()[0])
+    print(f"{megabytes} MB stored")
+    assert megabytes < 700
+    assert m.builds_once("aten.cpp")["answer"] == 12090
+    shutil.rmtree(m.home / ".cache/torch_extensions")
+    m.activate_conda(prefix)
+    m.env["TORCH_CUDA_ARCH_LIST"] = "8.0"
+    assert [m.builds_once(source)["answer"] for source in ("host.cpp", "kernel.cu")] == [12090] * 2
 
 
 def test_library_headers_that_torch_did_not_install(machine):

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from real.supplies import supply
+from world import write
 
 pytestmark = pytest.mark.real
 ci = pytest.mark.ci
@@ -149,7 +150,7 @@ def test_host_only_code_with_the_cu12_extra(machine):
     m = machine("2.9.1", "cu12-extra", "ninja")
     assert "CUDA_HOME environment variable is not set" in m.fail_without_cudafix("host.cpp")
     built = m.builds_once("host.cpp")
-    assert (built["answer"], built["ok"]) == (12080, False)
+    assert (built["answer"], built["ok"], built["cuda_home"]) == (12080, False, None)
     assert "[nvcc-missing]" in built["said"]
 
 
@@ -173,6 +174,64 @@ def test_old_nvjitlink_on_the_library_path(machine):
     m.add(supply("ninja"))
     assert "ok True" in m.succeed("python", "-c", script, CUDA_HOME=supply("conda-12.8"))
     m.succeed("python", "-c", "import torch", CUDAFIX="1")
+
+
+def test_an_older_cudnn_on_the_library_path_is_not_mixed_in(machine):
+    m = machine("2.9.1")
+    m.env["LD_LIBRARY_PATH"] = next(supply("torch-2.7.1").glob("lib/*/site-packages/nvidia/cudnn/lib"))
+    script = "import ctypes, torch; print('cuDNN', ctypes.CDLL('libcudnn.so.9').cudnnGetVersion())"
+    assert "cuDNN 905" in m.succeed("python", "-c", script)
+    assert "cuDNN 910" in m.succeed("python", "-c", script, CUDAFIX="1")
+
+
+@ci
+def test_gcc_10_gives_way_to_12_and_a_cxx_of_two_words_works(machine):
+    m = machine("2.14.1", "cu13-compiler", "ninja")
+    assert m.build("plain.cpp", CXX="env g++")["answer"] == 42
+    assert "not found" in m.fail_without_cudafix("plain.cpp", "--no-cuda", CXX="env g++")
+    for name in ("gcc", "g++", "c++"):
+        m.put(f"/usr/local/bin/{name}", m.script_for_gcc(10, name))
+    built = m.build("aten.cpp")
+    assert (built["ok"], built["answer"]) == (True, 13000) and "c++ is gcc 10" in built["said"]
+
+
+def test_after_a_compiler_switch_plain_nvcc_and_cmake_link_libstdcxx(machine):
+    m = machine("2.9.1", "ninja")
+    m.env["CUDA_HOME"] = supply("system-12.8")
+    for name in ("gcc", "g++", "c++"):
+        m.put(f"/usr/local/bin/{name}", m.script_for_gcc(15, name))
+    project = "cmake_minimum_required(VERSION 3.18)\nproject(p CUDA)\nadd_executable(p p.cu)\n"
+    write(
+        m.home,
+        {"p.cu": '#include <iostream>\nint main() { std::cout << "linked"; }', "CMakeLists.txt": project},
+    )
+    assert "unsupported GNU version" in m.fail(f"{m.env['CUDA_HOME']}/bin/nvcc", "p.cu")
+    script = "nvcc p.cu && ./a.out && cmake -B b -DCMAKE_CUDA_ARCHITECTURES=80 && cmake --build b && b/p"
+    assert m.succeed("cudafix", "run", "--", "sh", "-c", script).count("linked") == 2
+
+
+def test_variables_that_name_an_nvcc_of_another_major(machine):
+    m = machine("2.9.1", "ninja")
+    other = f"{supply('system-13.0')}/bin/nvcc"
+    m.env.update(CUDA_HOME=supply("system-12.8"), PYTORCH_NVCC=other, CUDACXX=other)
+    assert "Error building extension" in m.fail_without_cudafix()
+    assert m.builds_once()["answer"] == 12080
+    assert "release 12.8" in m.succeed("cudafix", "run", "--", "sh", "-c", "$CUDACXX --version")
+
+
+@pytest.mark.parametrize("first_build", ["first", "never"])
+def test_an_upgrade_of_torch_rebuilds_a_cpp_extension(machine, first_build):
+    m = machine("2.9.1", "ninja")
+    words = ("version.cpp", "--no-cuda")
+    assert m.build(*words, f"--setup={first_build}")["answer"] == 9
+    for path in m.site.glob("torch*"):
+        shutil.rmtree(path)
+    m.add(next(supply("torch-2.10.0").glob("lib/*/site-packages")))
+    version = m.site / "torch/version.py"  # Dated now, as an installer would leave it.
+    text = version.read_text()
+    version.unlink()
+    version.write_text(text)
+    assert [m.build(*words, f"--setup={way}")["answer"] for way in ("never", "first")] == [9, 10]
 
 
 def test_only_an_nvcc_of_another_major(machine):

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
+from cudafix._catalog.conflicts import TORCH_CONFLICTS
 from cudafix._choose.decision import choose
-from cudafix._consumers.torch.detect import _CAST_CONFLICT
 from cudafix._model.facts import Compiler, Crt, Facts, Files, Home, Host, Ninja, Nvcc, Toolkit
 from cudafix._model.interpreter import Interpreter
 from cudafix._model.requirement import Requirement
 from cudafix._pipeline import plan_of
 
-FRAGILE_PYBIND = (_CAST_CONFLICT,)
+FRAGILE_PYBIND = (TORCH_CONFLICTS[0],)
 ATEN_HEADERS = ("cublas_v2.h", "cusparse.h", "cusolverDn.h")
 ARCHS = ((7, 5), (8, 0), (8, 6), (9, 0))
 TORCH_ARCHS = ("7.0", "7.5", "8.0", "8.6", "9.0", "9.0a", "10.0", "12.0")
@@ -23,7 +23,7 @@ def runtime(root, release, *more):
     return Files(headers=headers, libraries={soname: f"{root}/lib/{soname}"}, runtime=release)
 
 
-def toolkit(origin, release, *, whole=False, headers=True, cccl=True, path=None, **changes):
+def toolkit(origin, release, *, whole=False, home=None, headers=True, cccl=True, path=None, **changes):
     root = path or f"/{origin.replace(' ', '-')}-{release[0]}.{release[1]}"
     files = replace(
         runtime(root, release) if headers else Files(),
@@ -36,7 +36,9 @@ def toolkit(origin, release, *, whole=False, headers=True, cccl=True, path=None,
         cccl_release=release,
     )
     nvcc = Nvcc(f"{root}/bin/nvcc", (*release, 1), {"nvvm/bin/cicc": f"{root}/cicc"}, ARCHS)
-    return replace(Toolkit(origin, root, nvcc, None, files, Home(root) if whole else None), **changes)
+    return replace(
+        Toolkit(origin, root, nvcc, None, files, (home or Home(root),) if whole or home else ()), **changes
+    )
 
 
 def gcc(major, **changes):
@@ -53,6 +55,10 @@ def torch(cuda, **changes):
 
 
 def facts(*toolkits, cuda=(12, 8), **changes):
+    in_use = next((each for each in toolkits if each.origin == "CUDA_HOME"), None)
+    if in_use:
+        home = in_use.homes[0].path if in_use.homes else in_use.path
+        changes = {"home_in_use": home, "toolkit_behind": {"CUDA_HOME": in_use}, **changes}
     return replace(
         Facts(
             env={},
@@ -72,9 +78,16 @@ class Decision:
     def __init__(self, machine):
         self.decision = choose(machine, "/store")
         self.plan, self.folders = plan_of(self.decision), self.decision.folders
-        self.values = {edit.variable: edit.value for edit in self.plan.edits}
+        self.values = {change.variable: change.value for change in self.plan.changes}
+        self.notices = [change.notice for change in self.plan.changes if change.notice]
+        assert all(bool(change.cures) == bool(change.why) for change in self.plan.changes)
+        harmless = {change.variable for change in self.plan.changes if not change.cures}
+        assert harmless <= {"CUDA_HOME", "PATH", "LD_LIBRARY_PATH"}
         self.problems = [problem.id for problem in self.plan.problems]
         self.winner = next((each.path for each in self.plan.candidates if each.chosen), None)
         self.sources = {
             name: entry.source for folder in self.folders for name, entry in folder.entries.items()
         }
+
+    def during(self, scope):
+        return {change.variable: change.value for change in self.plan.changes_in(scope)}

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import cudafix
 from cudafix._apply import journal
 from cudafix._cache import roots
-from cudafix._model.plan import Edit
+from cudafix._model.plan import Change
 from world import toolkit_files, write
 
 HOME = "out = cudafix.setup().cuda_home"
@@ -48,7 +48,7 @@ out = [during, cpp_extension.CUDA_HOME, os.environ == {{**before, "PATH": before
 def test_an_override_is_one_line_from_one_rank_and_not_from_its_children(world):
     child = "import cudafix; cudafix.setup()"
     script = f"{child}; {child}; out = os.system(sys.executable + ' -c \"{child}\"')"
-    env = {"CUDA_HOME": "/nowhere", "CUDA_PATH": "/neither", "TORCH_CUDA_ARCH_LIST": "6.0;8.0"}
+    env = {"CUDA_HOME": "/nowhere", "CUDA_PATH": "/neither"}
     (line,) = world.with_compiler().python(script, **env)[1].splitlines()
     assert all(value in line for value in env.values())
     assert world.python(script, LOCAL_RANK="1", **env) == (0, "")
@@ -109,19 +109,6 @@ def test_verbose_gives_each_reason(world):
     assert "not chosen: /nowhere does not exist" in said and "chosen: fits torch's CUDA 42.1" in said
 
 
-@pytest.mark.parametrize(
-    ("gibibytes", "own", "jobs"), [(9, None, "2"), (1, None, "1"), (999, None, None), (1, "7", "7")]
-)
-def test_max_jobs(world, gibibytes, own, jobs):
-    script = f"""
-from cudafix._apply import journal
-journal.available_memory = lambda: {gibibytes} * 2**30; os.sched_getaffinity = lambda _: range(8)
-cudafix.setup(); journal.available_memory = lambda: 5 * 2**30
-cudafix.setup(); out = os.environ.get("MAX_JOBS")
-"""
-    assert world.with_compiler().python(script, MAX_JOBS=own)[0] == jobs
-
-
 def test_a_child_with_another_torch_does_not_inherit_the_toolkit(world):
     inherited, _ = world.with_compiler().python("cudafix.setup(); out = dict(os.environ)", CUDA_PATH="/mine")
     world.set_torch("cuda = '43.0'")
@@ -137,10 +124,10 @@ entry = text.filter(lambda value: value and ":" not in value)
 
 @given(
     st.dictionaries(names, text),
-    st.lists(st.builds(Edit, names, st.sampled_from(["set", "prepend", "append"]), entry)),
+    st.lists(st.builds(Change, names, st.sampled_from(["set", "prepend", "append"]), entry)),
 )
 def test_any_edits_can_be_taken_back(own, edits):
-    assert journal.without_edits(journal.with_edits(own, tuple(edits), None)) == own
+    assert journal.without_changes(journal.with_changes(own, tuple(edits), None)) == own
 
 
 def test_what_is_trusted(tmp_path, monkeypatch):

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cudafix._model.facts import ORIGINS, Driver, Home, Toolkit
+from cudafix._catalog.conflicts import TORCH_CONFLICTS
+from cudafix._model.facts import ORIGINS, Driver, Home, Shadow, Toolkit
 from cudafix._model.fault import Fault
 from unit.facts import Decision, facts, gcc, host, runtime, toolkit, torch
 
@@ -47,8 +48,10 @@ def test_a_named_toolkit_has_no_stand_in():
 def test_a_whole_home_changes_nothing_that_torch_puts_in_a_command():
     env = {"CUDA_HOME": "/cuda/", "TORCH_CUDA_ARCH_LIST": "8.0 9.0+PTX"}
     decision = Decision(facts(toolkit("CUDA_HOME", (12, 4), home=Home("/cuda/")), env=env))
-    assert (decision.plan.cuda_home, decision.plan.overrides) == ("/cuda/", ())
-    assert not {"CUDA_HOME", "CUDNN_HOME", "CUDNN_PATH", "CC", "TORCH_CUDA_ARCH_LIST"} & set(decision.values)
+    assert (decision.plan.cuda_home, decision.notices) == ("/cuda/", [])
+    assert not {"CUDA_HOME", "CUDA_PATH", "CUDNN_HOME", "CUDNN_PATH", "CC", "TORCH_CUDA_ARCH_LIST"} & set(
+        decision.values
+    )
     assert decision.sources["include/cudnn.h"] == "/wheels/include/cudnn.h"
     assert "include/cuda_runtime.h" not in decision.sources
 
@@ -57,7 +60,7 @@ def test_a_whole_home_changes_nothing_that_torch_puts_in_a_command():
     ("home", "changes"),
     [
         (Home("/my cuda"), {}),
-        (Home("/cuda", has_lib64=False), {"requirement": torch((12, 8), needs_lib64=True)}),
+        (Home("/cuda", cudart_in="lib"), {"requirement": torch((12, 8), needs_lib64=True)}),
         (Home("/cuda"), {"host": host(gcc(12, strict_math=("sinpi", "cospi")))}),
     ],
 )
@@ -105,31 +108,95 @@ def test_the_linker_gets_the_cudart_that_torch_bundles():
     )
     decision = Decision(machine)
     assert decision.sources["lib64/libcudart.so"] == "/site/torch/lib/libcudart-e409450e.so.11.0"
-    assert decision.plan.protected_libraries == ()
 
 
-def test_preloads_come_in_dependency_order_and_leave_nccl_alone():
+def test_preloads_come_in_dependency_order():
     names = (
-        "libcusparse.so.12",
-        "libnccl.so.2",
-        "libcudnn_adv.so.9",
-        "libcudnn_ops.so.9",
-        "libnvJitLink.so.12",
+        "/w/libcudnn_adv.so.9",
+        "/w/libcudnn_ops.so.9",
+        "/w/libcudnn_graph.so.9",
+        "/w/libnvJitLink.so.12",
     )
-    wheels = replace(runtime("/w", (12, 8)), libraries={name: name for name in names})
-    protected = Decision(facts(wheels={12: wheels})).plan.protected_libraries
-    assert protected == ("libnvJitLink.so.12", "libcusparse.so.12", "libcudnn_ops.so.9", "libcudnn_adv.so.9")
+    shadows = tuple(Shadow(name, f"/old{name}", (1, 0)) for name in names)
+    assert Decision(facts(shadows=shadows)).plan.preloads == names[::-1]
 
 
-@pytest.mark.parametrize(("users_nccl", "ahead"), [(False, "/w/lib:/w/nccl/lib"), (True, "/w/lib")])
-def test_the_load_path_has_no_bare_names_and_leaves_a_users_nccl_ahead(users_nccl, ahead):
+def test_an_assembled_toolkit_puts_only_the_runtime_on_the_load_path():
     wheels = runtime("/w", (12, 8))
-    wheels = replace(wheels, libraries={**wheels.libraries, "libnccl.so.2": "/w/nccl/lib/libnccl.so.2"})
-    decision = Decision(facts(toolkit("conda", (12, 8)), wheels={12: wheels}, users_nccl=users_nccl))
-    edits = [(edit.mode, edit.value) for edit in decision.plan.edits if edit.variable == "LD_LIBRARY_PATH"]
-    assert edits == [("prepend", ahead), ("append", f"{decision.plan.cuda_home}/lib64/runtime")]
-    names = {name.rpartition("/")[2] for name in decision.sources if "/runtime/" in name}
-    assert names == {"libcudart.so.12", "libnccl.so.2"}
+    wheels = replace(wheels, libraries={**wheels.libraries, "libcudnn_graph.so.9": "/w/libcudnn_graph.so.9"})
+    decision = Decision(facts(toolkit("conda", (12, 8)), wheels={12: wheels}))
+    (folder,) = decision.folders
+    inside = decision.values["LD_LIBRARY_PATH"][len(folder.path) + 1 :]
+    assert [name for name in {**folder.entries, **folder.extras} if name.startswith(inside + "/")] == [
+        f"{inside}/libcudart.so.12"
+    ]
+
+
+@pytest.mark.parametrize("home", [Home("/cuda"), Home("/cuda", cudart_in="lib", has_headers=False)])
+def test_the_toolkit_in_use_stays_even_beside_wheels_of_the_exact_minor(home):
+    in_use = toolkit("PATH", (12, 4), home=home)
+    machine = facts(
+        toolkit("pip wheels", (12, 8)), in_use, home_in_use="/cuda", toolkit_behind={"PATH": in_use}
+    )
+    decision = Decision(machine)
+    assert (decision.values["CUDA_HOME"], decision.notices) == ("/cuda", [])
+    assert {c.mode for c in decision.plan.changes if c.variable.endswith("PATH")} == {"append"}
+    assert decision.values["LD_LIBRARY_PATH"].endswith("/empty") and "CUDA_PATH" not in decision.values
+    assert ("include/cuda_runtime.h" in decision.sources) == (not home.has_headers)
+
+
+@pytest.mark.parametrize(("linker_finds_cudart", "stays"), [(True, True), (False, False)])
+def test_a_home_that_works_by_the_users_own_search_paths(linker_finds_cudart, stays):
+    bare = toolkit("CUDA_HOME", (12, 8), home=Home("/cuda", cudart_in="", has_headers=False), headers=False)
+    decision = Decision(facts(bare, linker_finds_cudart=linker_finds_cudart, compiler_finds_runtime=True))
+    assert (decision.plan.cuda_home == "/cuda") == stays
+
+
+@pytest.mark.parametrize(
+    ("loadable", "run_path"),
+    [
+        ({"libcudart.so.12": "/sys/libcudart.so.12", "libcudnn.so.9": "/sys/libcudnn.so.9"}, None),
+        ({"libcudart.so.12": "/sys/libcudart.so.12"}, "/sys:/w/cudnn"),
+        ({}, "/CUDA_HOME-12.8/lib:/w/cudnn"),
+    ],
+)
+def test_a_working_toolkit_gets_a_run_path_only_for_what_the_loader_lacks(loadable, run_path):
+    wheels = runtime("/w", (12, 8))
+    wheels = replace(wheels, libraries={**wheels.libraries, "libcudnn.so.9": "/w/cudnn/libcudnn.so.9"})
+    machine = facts(toolkit("CUDA_HOME", (12, 8), whole=True), wheels={12: wheels}, loadable=loadable)
+    assert Decision(machine).values.get("LD_RUN_PATH") == run_path
+
+
+@pytest.mark.parametrize("variable", ["CUDACXX", "PYTORCH_NVCC"])
+@pytest.mark.parametrize(
+    ("release", "value"), [((12, 4), None), ((13, 0), "ccache /CUDA_HOME-12.8/bin/nvcc")]
+)
+def test_an_nvcc_that_a_variable_names_is_replaced_only_if_it_does_not_fit(variable, release, value):
+    chosen, other = toolkit("CUDA_HOME", (12, 8), whole=True), toolkit(variable, release, whole=True)
+    env = {"CUDA_HOME": chosen.path, variable: f"ccache {other.nvcc.path}"}
+    decision = Decision(facts(chosen, other, env=env, toolkit_behind={variable: other}))
+    assert (decision.plan.ok, decision.values.get(variable), len(decision.notices)) == (
+        True,
+        value,
+        bool(value),
+    )
+
+
+def test_a_cuda_path_of_another_major_is_left_for_its_own_users():
+    other = toolkit("CUDA_PATH", (11, 8), whole=True)
+    machine = facts(other, toolkit("conda", (12, 8)), env={"CUDA_PATH": other.path}, home_in_use=other.path)
+    decision = Decision(replace(machine, toolkit_behind={"CUDA_PATH": other, "CUDA_HOME": other}))
+    assert "CUDA_HOME" in decision.values and "CUDA_PATH" not in decision.values
+
+
+def test_an_nvcc_that_fails_in_torchs_headers_loses_or_is_not_ok():
+    requirement = torch((13, 0), conflicts=TORCH_CONFLICTS)
+    too_new = toolkit("CUDA_HOME", (13, 3), whole=True)
+    alone = Decision(facts(too_new, cuda=(13, 0), requirement=requirement))
+    assert (alone.plan.ok, alone.problems) == (False, ["torch-header-conflict"])
+    assert alone.plan.problems[0].fix.startswith("cudafix install")
+    both = Decision(facts(too_new, toolkit("pip wheels", (13, 0)), cuda=(13, 0), requirement=requirement))
+    assert (both.plan.ok, both.plan.cuda_version) == (True, "13.0")
 
 
 @pytest.mark.parametrize(("driver", "winner"), [(None, "13.0"), ((13, 1), "13.0"), ((12, 6), "12.4")])

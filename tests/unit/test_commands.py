@@ -46,6 +46,27 @@ def test_doctor_json_has_the_results_fields_and_the_exit_status_follows_ok(world
     assert not world.store.exists()
 
 
+def test_doctor_gives_the_fault_behind_each_change(world):
+    report = json.loads(world.with_compiler().cudafix("doctor", "--json", CUDA_HOME="/nowhere").stdout)
+    reasons = {each["variable"]: (each["cures"], each["why"]) for each in report["reasons"]}
+    assert reasons["CUDA_HOME"] == ("cuda-home-wrong", "/nowhere does not exist")
+    assert report["changes"].keys() - reasons.keys() == {"CUDAFIX_APPLIED"}
+    screen = world.cudafix("doctor", CUDA_HOME="/nowhere").stdout
+    assert f"CUDA_HOME={report['cuda_home']}\n      /nowhere does not exist  [cuda-home-wrong]" in screen
+
+
+def test_doctor_says_when_it_distrusts_a_shared_folder(world):
+    write(world.folder, {"shared/v1/parts/x": ""})
+    (world.folder / "shared/v1").chmod(0o777)
+    done = world.with_compiler().cudafix("doctor", CUDAFIX_HOME=world.folder / "shared")
+    assert done.returncode == 0 and f"{world.folder}/shared/v1 could have been prepared by" in done.stdout
+
+
+def test_run_explain_does_not_kill_a_command_whose_output_meets_a_full_disk(world):
+    script = f"{CUDAFIX} run --explain -- sh -c 'echo a; sleep 1; echo b; touch done' >/dev/full"
+    assert world.with_compiler().run("sh", "-c", script).returncode == 0 and (world.folder / "done").exists()
+
+
 def test_doctor_has_colour_only_on_a_terminal(world):
     assert "\x1b" not in world.cudafix("doctor").stdout + on_a_terminal(world, "doctor", NO_COLOR="1")
     assert "\x1b[31mNOT OK" in on_a_terminal(world, "doctor")

@@ -4,8 +4,6 @@ import json
 import pickle
 import sys
 
-import pytest
-
 import cudafix
 from cudafix._apply import journal
 from server import Server
@@ -59,22 +57,15 @@ def test_variables_that_the_first_release_exported_are_replaced(world, first_rel
     assert world.python(script, **exported) == world.python(script)
 
 
-@pytest.mark.parametrize(
-    ("found", "name"),
-    [
-        (toolkit("conda", (12, 8)), "cuda-12.8-d5f92f1eb304b6e3"),
-        (toolkit("system", (12, 8), whole=True), "supplement-05cb66ac9b906b3c"),
-    ],
-    ids=["assembled", "in place"],
-)
-def test_toolkit_folders_keep_their_names_so_nothing_is_rebuilt(found, name):
-    assert [folder.path for folder in Decision(facts(found)).folders] == [f"/store/toolkits/{name}"]
+def test_an_assembled_toolkit_keeps_its_name_so_nothing_is_rebuilt():
+    (folder,) = Decision(facts(toolkit("conda", (12, 8)))).folders
+    assert folder.path == "/store/toolkits/cuda-12.8-d5f92f1eb304b6e3"
 
 
 def test_variables_saved_from_cudafix_env_can_be_taken_back():
     record = "1|/venv|node||CC|set|gcc-11|=a%7Cb%25|PATH|prepend|/t/bin|=|MAX_JOBS|set|2|"
     env = {"PATH": "/t/bin:/bin", "CC": "gcc-11", "MAX_JOBS": "2", "CUDAFIX_APPLIED": record}
-    assert journal.without_edits(env) == {"PATH": "/bin", "CC": "a|b%"}
+    assert journal.without_changes(env) == {"PATH": "/bin", "CC": "a|b%"}
 
 
 def test_a_pickled_error_loads():

@@ -165,6 +165,7 @@ def test_a_download_that_lost_a_file_is_fetched_again(world, server):
     succeeds(world)
     (target,) = world.store.glob("v1/parts/cccl-*/nvidia/cu42/include/nv/target")
     target.unlink()
-    assert "[cccl-header-missing]" in world.cudafix("doctor").stdout
-    succeeds(world)
-    assert target.exists()
+    assert "[cccl-header-missing]" in world.cudafix("doctor").stdout and not is_ok(world)
+    assert world.python("out = cudafix.setup(install=True).ok")[0] and target.exists()
+    target.unlink()
+    assert world.python("out = cudafix.setup(install=True).ok")[0] and target.exists()

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from cudafix._choose.missing import needs
-from cudafix._model.facts import PythonHeaders
+from cudafix._model.facts import Files, PythonHeaders
 from cudafix._probe.libstdcxx import gcc_of
 from unit.facts import FRAGILE_PYBIND, Decision, facts, gcc, host, toolkit, torch
 
@@ -42,6 +42,14 @@ def test_the_compilers_follow_from_torch_and_the_host(cuda, fragile, default, nv
     )
     assert (wanted["nvcc"], wanted["cccl"][1]) == (nvcc, cuda)
     assert wanted.get("gcc") == (new_gcc and ("conda-forge", (new_gcc,)))
+
+
+def test_a_torch_from_conda_gets_condas_headers_for_the_libraries_that_it_has():
+    names = ("libcudart.so.12", "libcublas.so.12", "libcusparse.so.12", "libcusolver.so.11")
+    conda = Files(libraries={name: f"/conda/lib/{name}" for name in names})
+    wanted = needs(Decision(facts(wheels={12: conda}, libraries_from_conda=True)).decision, ["cufft.h"])
+    sources = {name: need.source for need in wanted for name in need.components}
+    assert [sources[name] for name in ("cudart", "cublas", "cufft")] == ["conda-forge", "conda-forge", "PyPI"]
 
 
 def test_cuda_11_gets_commands_instead():

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from cudafix._apply.assembly import with_noexcept
-from cudafix._consumers.torch.detect import parse_version_file
+from cudafix._consumers.torch.detect import parse_gcc_bounds, parse_version_file
 from cudafix._model.facts import Driver
 from cudafix._probe import disk as disk_module
 from cudafix._probe import locations, wheels
@@ -13,7 +13,8 @@ from cudafix._probe.disk import Disk
 from cudafix._probe.driver import parse_driver
 from cudafix._probe.files import parse_crt
 from cudafix._probe.interpreter import this_interpreter
-from cudafix._probe.memory import available_memory
+from cudafix._probe.loader import shadows
+from cudafix._probe.resources import available_cpus, available_memory
 from cudafix._probe.toolkit import inspect
 from world import CCCL_FILES, compiler_files, runtime_files, toolkit_files, write
 
@@ -40,7 +41,7 @@ def test_installer_layout(tmp_path):
     write(tmp_path, toolkit_files("12.4"))
     found = look(tmp_path)
     assert (found.nvcc.version, found.nvcc.archs[0], found.files.runtime) == ((12, 4, 1), (7, 5), (12, 4))
-    assert found.home.path == str(tmp_path)
+    assert found.homes[0].path == str(tmp_path)
 
 
 def test_conda_targets_layout_by_either_name(tmp_path):
@@ -52,7 +53,8 @@ def test_conda_targets_layout_by_either_name(tmp_path):
     (tmp_path / TARGET / "bin/nvcc").symlink_to("../../../bin/nvcc")
     for path in (tmp_path, tmp_path / TARGET):
         found = look(path)
-        assert (found.fault, found.home, found.files.runtime) == (None, None, (12, 8))
+        assert (found.fault, found.files.runtime) == (None, (12, 8))
+        assert [(home.path, home.has_headers) for home in found.homes] == [(str(tmp_path), False)]
         assert "cudnn.h" in found.files.headers and "zlib.h" not in found.files.headers
         assert set(found.files.libraries) == {"libcudart.so", "libcudart.so.12"}
 
@@ -146,6 +148,59 @@ def test_torchs_version_file(text, cuda, rocm):
 )
 def test_driver(output, has_device, expected):
     assert parse_driver(output, has_device) == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "older"),
+    [
+        (
+            {"nvidia/nvjitlink/lib/libnvJitLink.so.12": "", "nvidia_nvjitlink_cu12-12.1.9.dist-info/x": ""},
+            True,
+        ),
+        (
+            {"nvidia/nvjitlink/lib/libnvJitLink.so.12": "", "nvidia_nvjitlink_cu12-12.10.dist-info/x": ""},
+            False,
+        ),
+        ({"lib/libnvJitLink.so.12.1.105": ""}, True),
+        ({"lib/libnvJitLink.so.12.4.127": ""}, False),
+        ({"lib/libnvJitLink.so.12": "__nvJitLinkAddData_12_0 __nvJitLinkAddData_12_1"}, True),
+        ({"lib/libnvJitLink.so.12": "__nvJitLinkAddData_12_0 __nvJitLinkAddData_12_8"}, False),
+        ({"lib/libnvJitLink.so.12": "no version"}, False),
+        ({"lib/libcublas.so.12.0.1": ""}, False),  # torch's own run path beats this one.
+    ],
+)
+def test_only_an_older_copy_that_would_be_loaded_is_a_shadow(tmp_path, files, older):
+    ours = {"nvidia/nvjitlink/lib/libnvJitLink.so.12": "", "nvidia/cublas/lib/libcublas.so.12": ""}
+    infos = ("nvidia_nvjitlink_cu12-12.4.127.dist-info/x", "nvidia_cublas_cu12-12.4.5.dist-info/x")
+    write(tmp_path / "site", {**ours, **dict.fromkeys(infos, "")})
+    write(tmp_path / "other", files)
+    library = tmp_path / "other" / next(iter(files))
+    soname = library.with_name(".".join(library.name.split(".")[:3]))
+    if soname != library:
+        soname.symlink_to(library.name)
+    installed = wheels.read_wheels(Disk(), [str(tmp_path / "site")], 12)
+    assert bool(shadows(Disk(), installed, ["/nowhere", str(library.parent)])) == older
+    assert shadows(Disk(), installed, [f"{tmp_path}/site/nvidia/nvjitlink/lib", str(library.parent)]) == ()
+
+
+def test_torchs_own_limits_on_gcc():
+    table = "\nCUDA_GCC_VERSIONS: M = {\n '11.7': ((6, 0, 0), (11, 5, 0)),\n '12.0': (LOW, (13, 0)),\n}\n"
+    assert parse_gcc_bounds(table + "CLANG = {\n '12.4': (LOW, (9, 0)),\n}") == {(11, 7): 11, (12, 0): 12}
+
+
+@pytest.mark.parametrize(
+    ("groups", "files", "cpus"),
+    [
+        ("0::/pod/box", {"pod/cpu.max": "400000 100000\n", "pod/box/cpu.max": "max 100000\n"}, 4),
+        ("3:cpu,cpuacct:/", {"cpu/cpu.cfs_quota_us": "150000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 2),
+        ("3:cpu,cpuacct:/", {"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, 96),
+    ],
+)
+def test_cpus_within_a_quota(tmp_path, monkeypatch, groups, files, cpus):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(96))
+    write(tmp_path, {"proc/self/cgroup": groups})
+    write(tmp_path / "sys/fs/cgroup", files)
+    assert available_cpus(str(tmp_path)) == (96, cpus)
 
 
 def test_the_math_header_is_corrected_once_and_only_where_it_clashes():

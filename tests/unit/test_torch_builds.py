@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from world import write
+from world import toolkit_files, write
 
 BUILD = """
 cudafix.setup()
@@ -95,6 +95,118 @@ def test_waiting_ranks_get_the_builders_error_and_do_not_compile(world):
     world.set_ninja(f"{HELD}; {TYPO}")
     outputs = ranks_behind_a_builder(world, "", "", "")
     assert all("BuildError" in output and "undefined" in output for output in outputs) and runs(world) == 1
+
+
+def test_another_jobs_failure_with_other_flags_is_not_this_ones(world):
+    world.set_ninja(f"{HELD}; grep -q BAD build.ninja && {{ {TYPO}; }}")
+    bad, good = ranks_behind_a_builder(world, "flags=['-DBAD']", "flags=['-DGOOD']")
+    assert "BuildError" in bad and "-DGOOD" in good and "BuildError" not in good
+
+
+def test_waiting_ranks_load_what_was_built_without_taking_turns(world):
+    world.set_ninja(HELD)
+    outputs = ranks_behind_a_builder(world, "", "", "verbose=True", "")
+    assert all("bin/nvcc" in output for output in outputs) and runs(world) == 1
+
+
+def test_a_build_started_by_a_ninja_in_the_same_folder_does_not_wait_for_it(world):
+    (world.folder / "ninja").symlink_to("/bin/sh")
+    write(world.folder, {"jit.py": f"import cudafix\n{BUILD}\nprint(attempt(build_directory='.'))"})
+    assert "bin/nvcc" in world.run("./ninja", "-c", f"{world.executable} jit.py; true").stdout
+
+
+@pytest.mark.parametrize("first_build", ["with cudafix", "without"])
+def test_objects_are_rebuilt_after_an_upgrade_of_torch_and_only_then(world, first_build):
+    world.set_ninja("[ -e k.o ] || echo compiled >> ../compiles; touch -a k.o")
+    world.set_torch("cuda = '42.1'")
+    write(world.site, {"torch/__init__.py": "from .version import __version__"})
+    script = BUILD + "out = attempt(sources=['k.cpp'])"
+    world.python(script, CUDAFIX="0" if first_build == "without" else None)
+    if first_build == "with cudafix":
+        assert world.python(script)[1] == ""
+    write(world.site, {"torch/version.py": "__version__ = '2.100.0'\ncuda = '42.1'\n"})
+    assert "rebuilding ext" in world.python(script)[1] and world.python(script)[1] == ""
+    assert (world.folder / "compiles").read_text() == "compiled\n" * 2
+
+
+def test_adding_cudafix_rebuilds_nothing(world):
+    world.set_ninja("[ -e k.o ] || echo compiled >> ../compiles; touch -a k.o")
+    for switch in ("0", None):
+        assert world.python(BUILD + "out = attempt(sources=['k.cpp'])", CUDAFIX=switch) == ("", "")
+    assert (world.folder / "compiles").read_text() == "compiled\n"
+
+
+@pytest.mark.parametrize(
+    ("gibibytes", "cpus", "own", "flags", "command"),
+    [
+        (9, (8, 8), None, [], "-v -j 2"),
+        (1, (8, 8), None, [], "-v -j 1"),
+        (999, (8, 8), None, [], "-v"),
+        (1, (8, 8), "7", [], "-v -j 7"),
+        (32, (8, 8), None, ["--threads", "4"], "-v -j 2"),
+        (200, (96, 4), None, [], "-v -j 6"),
+    ],
+)
+def test_jobs_are_only_ever_lowered_and_only_at_the_build(world, gibibytes, cpus, own, flags, command):
+    script = f"""
+from cudafix._consumers.torch import builds
+builds.available_memory, builds.available_cpus = lambda: {gibibytes} * 2**30, lambda: {cpus}
+attempt(flags={flags}); out = os.environ.get("MAX_JOBS")
+"""
+    assert world.python(BUILD + script, MAX_JOBS=own)[0] == own
+    assert (world.folder / "runs").read_text() == command + "\n"
+
+
+@pytest.mark.parametrize(
+    ("given", "built", "told"),
+    [(None, "80 -gencode=arch=compute_90", 0), ("7.5", "75", 0), ("6.0;8.0", "80", 1)],
+)
+def test_architectures_are_settled_at_the_build(world, given, built, told):
+    script = """
+if os.environ.get("LATE"): os.environ.setdefault("TORCH_CUDA_ARCH_LIST", os.environ["LATE"])
+before = dict(os.environ); out = attempt(), attempt(flags=["-O1"]), before == os.environ
+"""
+    (first, _, is_unchanged), said = world.python(BUILD + script, TORCH_CUDA_ARCH_LIST=None, LATE=given)
+    assert first.endswith(f"nvcc -gencode=arch=compute_{built}") and is_unchanged
+    assert said.count("using TORCH_CUDA_ARCH_LIST=8.0, not '6.0;8.0'") == told
+
+
+def test_the_list_that_run_exports_gives_way_once_torch_is_imported(world):
+    python = "import cudafix.auto, os, torch; print(os.environ.setdefault('TORCH_CUDA_ARCH_LIST', '7.5'))"
+    script = f'echo $TORCH_CUDA_ARCH_LIST; {world.executable} -c "{python}"'
+    assert world.cudafix("run", "sh", "-c", script, TORCH_CUDA_ARCH_LIST=None).stdout == "8.0;9.0+PTX\n7.5\n"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "cudafix.setup(); import torch; os.environ['CUDA_HOME'] = own; from torch.utils import cpp_extension",
+        "cudafix.setup(); from torch.utils import cpp_extension; os.environ['CUDA_HOME'] = own",
+        "cudafix.setup(); from torch.utils import cpp_extension; cpp_extension.CUDA_HOME = own",
+    ],
+)
+def test_a_cuda_home_that_the_script_sets_later_wins(world, script):
+    write(world.folder / "own", toolkit_files("42.1"))
+    build = "out = [cpp_extension.load('ext', flags=[flag]).text.split()[0] for flag in 'ab']"
+    assert world.python(f"own = os.path.abspath('own'); {script}; {build}") == (
+        [f"{world.folder}/own/bin/nvcc"] * 2,
+        "",
+    )
+
+
+def test_a_broken_cuda_home_that_the_script_sets_later_is_replaced(world):
+    script = "cudafix.setup(); os.environ['CUDA_HOME'] = '/nowhere'; from torch.utils import cpp_extension"
+    built, said = world.python(f"{script}; out = cpp_extension.load('ext').text")
+    assert built.startswith(str(world.store)) and said.count("not '/nowhere'") == 1
+
+
+def test_ninja_is_on_path_only_during_a_jit_build(world):
+    (world.site / "bin").mkdir()
+    (world.folder / "bin/ninja").rename(world.site / "bin/ninja")
+    write(world.folder, {"bin/ninja": "#!/bin/sh\nexit 1\n"})
+    built, later = world.python(BUILD + "import shutil; out = attempt(), shutil.which('ninja')")[0]
+    assert "bin/nvcc" in built and later == f"{world.folder}/bin/ninja"
+    assert world.cudafix("run", "ninja", "--version").stdout == "1.11.1\n"
 
 
 def test_a_later_start_does_not_inherit_an_old_failure(world):

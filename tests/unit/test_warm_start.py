@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from cudafix._apply import preload
 from cudafix._cache import cleanup
 from world import SOURCE, toolkit_files, write
 
@@ -84,15 +83,17 @@ def test_a_newly_installed_compiler_is_noticed(world):
     assert world.with_compiler().python(HOME)[0].startswith(str(world.store))
 
 
-def other_toolkit(world, release):
-    other = world.folder / "other"
+def other_toolkit(world, release, name="other"):
+    other = world.folder / name
     write(other, toolkit_files(release))
     world.env["PATH"] += f":{other}/bin"
+    world.env["CUDA_HOME"] = "/nowhere"  # Or the first one on PATH would be the one in use.
     return other
 
 
 def test_of_a_sound_toolkit_that_lost_only_nvcc_is_checked(world):
-    other = other_toolkit(world.with_compiler(), "42.1")
+    other_toolkit(world.with_compiler(), "41.0", "before")
+    other = other_toolkit(world, "42.1")
     assert decides_again(world)
     (other / "include/cudnn.h").touch()
     assert not decides_again(world)
@@ -122,17 +123,6 @@ def test_a_corrupt_plan_is_made_again(world, damage):
     good = plan.read_bytes()
     plan.write_bytes(good.replace(b"cuda-42.1", b"cuda-66.6", 1) if damage is None else damage)
     assert world.python(HOME) == expected
-
-
-@pytest.mark.parametrize(
-    ("search_path", "hidden_by"),
-    [(None, None), ("empty:nowhere", None), ("own:old", None), ("empty;old:own", "old"), ("empty::own", ".")],
-)
-def test_which_folder_hides_a_library(tmp_path, monkeypatch, search_path, hidden_by):
-    write(tmp_path, dict.fromkeys(["own/libx.so.1", "old/libx.so.1", "libx.so.1", "empty/libx.so.2"], ""))
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(preload, "value_at_start", {"LD_LIBRARY_PATH": search_path}.get)
-    assert preload.hidden_libraries(("own/libx.so.1",)).get("own/libx.so.1") == hidden_by
 
 
 def test_torch_still_imports_after_cudafix_was_uninstalled(world):

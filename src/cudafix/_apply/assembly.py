@@ -8,59 +8,63 @@ import re
 import shutil
 import subprocess
 
-from .._cache import cleanup, files, roots
+from .._cache import cleanup, files, roots, usage
 from .._cache.locks import store_lock
 from .._model.decision import Entry, Folder
-from .driver_stub import build_driver_stub
+from .compiled import build_bundle, build_driver_stub
 
-_LOCK_SECONDS = 120
+_COMPILED = {"stub": build_driver_stub, "bundle": build_bundle}
 
 
 def is_whole(folder: Folder) -> bool:
-    return all(os.path.exists(os.path.join(folder.path, name)) for name in _required(folder))
+    return all(os.path.exists(os.path.join(folder.path, name)) for name in ("", *_required(folder)))
 
 
 def subfolders(folder: Folder) -> set[str]:
     """Deleting any entry changes the fingerprint of one of these."""
-    return {f"{folder.path}/{name}".rpartition("/")[0] for name in folder.entries}
+    return {f"{folder.path}/{name}".rpartition("/")[0] for name in (*folder.entries, *folder.extras)}
 
 
 def _required(folder: Folder) -> list[str]:
-    return [name for name, entry in folder.entries.items() if entry.kind != "stub"]
+    return [name for name, entry in folder.entries.items() if entry.kind not in _COMPILED]
 
 
 def assemble(folder: Folder) -> None:
     if is_whole(folder):
-        _add_missing_stubs(folder.path, folder)
+        _add_optional(folder.path, folder)
+        usage.note_use(folder.path, is_new=False)
         return
     section, name = os.path.split(folder.path)
     roots.make_section(*os.path.split(section))
-    with store_lock(name, _LOCK_SECONDS):
+    with store_lock(name):
         if is_whole(folder):
             return
         cleanup.tidy(section)
+        usage.note_use(folder.path, is_new=not os.path.lexists(folder.path))
+        usage.remove_unused(os.path.dirname(section))
         partial = files.partial_path(folder.path)
         try:
             for parent in {os.path.dirname(relative) for relative in folder.entries}:
                 _make_folders(os.path.normpath(f"{partial}/{parent}"))
             for relative in _required(folder):
                 _create(f"{partial}/{relative}", folder.entries[relative])
-            _add_missing_stubs(partial, folder)
+            _add_optional(partial, folder)
             _publish(partial, folder)
         finally:
             cleanup.remove(partial)
 
 
-def _add_missing_stubs(top: str, folder: Folder) -> None:
-    """Few builds link -lcuda, so a failure here must not cost the others their toolkit."""
-    for relative, entry in folder.entries.items():
+def _add_optional(top: str, folder: Folder) -> None:
+    """Few builds need these, so a failure here must not cost the others their toolkit."""
+    compiled = {name: entry for name, entry in folder.entries.items() if entry.kind in _COMPILED}
+    for relative, entry in {**compiled, **folder.extras}.items():
         path = f"{top}/{relative}"
-        if entry.kind != "stub" or os.path.exists(path):
+        if os.path.exists(path):
             continue
         partial = files.partial_path(folder.path)  # Outside the folder, whose dates saved plans watch.
         with contextlib.suppress(OSError, subprocess.SubprocessError):
             try:
-                build_driver_stub(partial, entry.source, entry.names)
+                _create(partial, entry)
                 _make_folders(os.path.dirname(path))
                 os.rename(partial, path)
             finally:
@@ -85,7 +89,9 @@ def _publish(partial: str, folder: Folder) -> None:
 
 
 def _create(path: str, entry: Entry) -> None:
-    if entry.kind == "link":
+    if entry.kind in _COMPILED:
+        _COMPILED[entry.kind](path, entry.source, entry.names)
+    elif entry.kind == "link":
         os.symlink(entry.source, path)
     elif entry.kind == "copy":
         _link_or_copy(entry.source, path)

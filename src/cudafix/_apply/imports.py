@@ -16,16 +16,15 @@ if TYPE_CHECKING:
 class ImportWatcher:
     """It stays on `sys.meta_path`, since a mere `find_spec()` by another library must not use it up."""
 
-    def __init__(self, name: str, action: "Callable[[ModuleType], None]", *, before: bool) -> None:
+    def __init__(self, name: str, action: "Callable[[ModuleType], object]", *, before: bool) -> None:
         self.name, self.action, self.before = name, action, before
         self._searching_threads: set[int] = set()
 
-    def start(self) -> None:
-        """Also acts on the module if it is already imported."""
+    def start(self, act_if_imported: bool = True) -> None:
         if self not in sys.meta_path:
             sys.meta_path.insert(0, self)
         module = sys.modules.get(self.name)
-        if module is not None:
+        if module is not None and act_if_imported:
             self.action(module)
 
     def stop(self) -> None:

@@ -12,6 +12,7 @@ from .._probe.disk import Disk
 from .._probe.reading import read
 from . import cleanup, files, roots
 
+_USED_IN_BUILDS = ("nvcc", "cccl", "headers", "gcc", "python", "ninja")  # The others only serve `install`.
 _MANIFEST = "cudafix-part.txt"  # "N files", not counting itself, then the packages that they came from.
 
 
@@ -24,7 +25,7 @@ class Download:
 
 def find(disk: Disk) -> list[Download]:
     """The whole ones. Clusters purge files that have gone unread, one by one."""
-    return [download for download in _listed(disk) if _is_whole(download.path)]
+    return [download for download in _listed(disk) if _is_whole(disk, download)]
 
 
 def publish(staged: str, kind: str, release: Version, packages: Sequence[str]) -> str:
@@ -59,6 +60,11 @@ def _count_files(folder: str) -> int:
     return sum(len(names) for _, _, names in os.walk(folder))
 
 
-def _is_whole(folder: str) -> bool:
-    expected = read(f"{folder}/{_MANIFEST}").partition(" files")[0]
-    return expected.isdigit() and _count_files(folder) > int(expected)
+def _is_whole(disk: Disk, download: Download) -> bool:
+    """It also watches each subfolder, so that a saved plan notices a file that goes later."""
+    expected, found = read(f"{download.path}/{_MANIFEST}").partition(" files")[0], 0
+    for folder, _, names in os.walk(download.path):
+        found += len(names)
+        if download.kind in _USED_IN_BUILDS:
+            disk.watch(folder)
+    return expected.isdigit() and found > int(expected)

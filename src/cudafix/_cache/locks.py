@@ -5,9 +5,13 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import os
+import time
 from collections.abc import Callable, Iterator
 
+from .._output.notices import say, speaks_for_node
 from . import roots
+
+_PATIENCE_SECONDS = 15  # A holder needs about one. It may have been suspended.
 
 
 @contextlib.contextmanager
@@ -37,12 +41,21 @@ def _lock_at_once(path: str, stack: contextlib.ExitStack[bool | None]) -> bool:
     return os.fstat(file.fileno()).st_nlink > 0  # Newer filelock releases remove the file.
 
 
+@contextlib.contextmanager
 def store_lock(
-    name: str, timeout: float, on_wait: Callable[[], None] = lambda: None
-) -> contextlib.AbstractContextManager[bool]:
-    for root in roots.all_roots():
-        with contextlib.suppress(OSError):
-            folder = roots.make_section(root, "locks")
-            if roots.is_writable(folder):
-                return locked(os.path.join(folder, name + ".lock"), timeout, on_wait)
-    return contextlib.nullcontext(False)
+    name: str, timeout: float = _PATIENCE_SECONDS, on_wait: Callable[[], None] = lambda: None
+) -> Iterator[bool]:
+    path = next(filter(None, (_lock_path(root, name) for root in roots.all_roots())), None)
+    started = time.monotonic()
+    with locked(path, timeout, on_wait) if path else contextlib.nullcontext(False) as held:
+        if not held and time.monotonic() - started >= timeout and speaks_for_node():
+            say(f"another process has held {path} for {timeout:.0f} s; going on without it")
+        yield held
+
+
+def _lock_path(root: str, name: str) -> str | None:
+    try:
+        folder = roots.make_section(root, "locks")
+    except OSError:
+        return None
+    return f"{folder}/{name}.lock" if roots.is_writable(folder) else None

@@ -11,8 +11,9 @@ from dataclasses import asdict
 from typing import Any, Dict
 
 from .. import __version__
+from .._apply.journal import load_path_at_start
 from .._model.interpreter import Interpreter
-from .._model.plan import INPUT_VARIABLES, Edit, Plan
+from .._model.plan import INPUT_VARIABLES, Change, Plan
 from .._probe.reading import Fingerprint, fingerprint, read
 from .._records import Candidate, Problem
 from . import cleanup, files, roots
@@ -20,7 +21,7 @@ from . import cleanup, files, roots
 Key = Dict[str, Any]
 
 _PLANS_KEPT = 2000  # One for each node of a large cluster.
-_NESTED = {"problems": Problem, "candidates": Candidate, "edits": Edit}
+_NESTED = {"problems": Problem, "candidates": Candidate, "changes": Change}
 
 
 def cache_key(python: Interpreter, env: Mapping[str, str], named: str | None) -> Key:
@@ -33,6 +34,7 @@ def cache_key(python: Interpreter, env: Mapping[str, str], named: str | None) ->
         "driver": read("/proc/driver/nvidia/version"),
         "python": vars(python),
         "named": named,
+        "load path": load_path_at_start(),
         "variables": {name: env[name] for name in INPUT_VARIABLES if name in env},
         "homes": [os.path.abspath(env[name]) for name in ("CUDA_HOME", "CUDA_PATH") if env.get(name)],
     }
@@ -65,14 +67,15 @@ def load(key: Key) -> Plan | None:
     for root in filter(roots.is_trusted, roots.all_roots()):
         content = _read_undamaged(f"{root}/plans/{name_of(key)}.json")
         if content and _still_holds(content):
-            fields = content["plan"]
-            for name, value in fields.items():
-                if name in _NESTED:
-                    fields[name] = tuple(_NESTED[name](**item) for item in value)
-                elif isinstance(value, list):
-                    fields[name] = tuple(value)
+            fields = _with_tuples(content["plan"])
+            for name, kind in _NESTED.items():
+                fields[name] = tuple(kind(**_with_tuples(item)) for item in fields[name])
             return Plan(**fields)
     return None
+
+
+def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
 
 
 def _read_undamaged(path: str) -> dict[str, Any] | None:

@@ -7,19 +7,22 @@ import stat
 
 # Built extensions point into this folder. Another layout gets another name, and this one stays readable.
 FORMAT = "v1"
-SECTIONS = ("parts", "toolkits", "plans", "logs", "locks")
+SECTIONS = ("parts", "toolkits", "plans", "logs", "locks", "uses", "builds")
 
 _BREAKS_COMMANDS = frozenset(" \t\r\n$:,;&|<>()'\"`\\")
 
 
-def cache_folder() -> str:
-    xdg = os.environ.get("XDG_CACHE_HOME", "")
-    return xdg if os.path.isabs(xdg) else os.path.abspath(os.path.expanduser("~/.cache"))
+def cache_folder() -> str | None:
+    """None for a user with no home, as in many containers."""
+    places = os.environ.get("XDG_CACHE_HOME", ""), os.path.expanduser("~/.cache")
+    return next((os.path.normpath(place) for place in places if os.path.isabs(place)), None)
 
 
 def main_root() -> str:
-    home = os.environ.get("CUDAFIX_HOME") or os.path.join(cache_folder(), "cudafix")
-    return os.path.join(os.path.abspath(os.path.expanduser(home)), FORMAT)
+    named, cache = os.path.expanduser(os.environ.get("CUDAFIX_HOME", "")), cache_folder()
+    if named and not named.startswith("~"):
+        return os.path.join(os.path.abspath(named), FORMAT)
+    return os.path.join(cache, "cudafix", FORMAT) if cache else spare_roots()[0]
 
 
 def spare_roots() -> list[str]:
@@ -29,7 +32,7 @@ def spare_roots() -> list[str]:
 
 
 def all_roots() -> list[str]:
-    return [main_root(), *spare_roots()]
+    return list(dict.fromkeys([main_root(), *spare_roots()]))
 
 
 def is_trusted(root: str) -> bool:
@@ -52,8 +55,8 @@ def is_trusted(root: str) -> bool:
 
 
 def fits_in_command(path: str) -> bool:
-    """Whether the path survives torch, which writes it unquoted into shell commands."""
-    return _BREAKS_COMMANDS.isdisjoint(path)
+    """Whether the path survives torch, which writes it unquoted, and as UTF-8, into shell commands."""
+    return _BREAKS_COMMANDS.isdisjoint(path) and path.isprintable()
 
 
 def is_writable(path: str) -> bool:
@@ -75,7 +78,7 @@ def why_nothing_can_run(root: str) -> str:
 def why_unusable(root: str) -> str:
     """Why a toolkit folder under `root` would be of no use. Empty if it would serve."""
     if not fits_in_command(root):
-        return f"{root} has a space or a symbol that breaks torch's commands"
+        return f"{ascii(root)[1:-1]} has a space or a symbol that breaks torch's commands"
     return why_nothing_can_run(root)
 
 

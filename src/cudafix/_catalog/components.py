@@ -14,7 +14,10 @@ class Component:
     main_header: str = ""  # The one that shows that it is there. Empty: it can't be downloaded alone.
     megabytes: int = 1  # Its wheel's rough size.
     addon: bool = False  # Released apart from the toolkit, so its wheel always has its own folder.
-    preloads: tuple[str, ...] = ()  # Patterns for what torch loads of it, each before its dependants.
+    # Patterns for its libraries that NVIDIA's others load, each before its dependants. LD_LIBRARY_PATH can
+    # replace these. It can't replace those that torch loads itself, since torch's run path comes first.
+    shadowable: tuple[str, ...] = ()
+    version_symbol: str = ""  # A pattern for the symbols that show a library's version.
 
 
 _RUNTIME_HEADERS = (
@@ -25,38 +28,33 @@ _RUNTIME_HEADERS = (
 )
 _CURAND_HEADERS = r"curand(_kernel|_philox4x32_x|_normal|_uniform|_mtgp32\w*)?"
 _CUDNN_HEADERS = r"cudnn(_(version|graph|ops|adv|cnn|backend)(_infer|_train)?)?"
-_CUDNN_PRELOADS = ("cudnn", "cudnn_graph", r"cudnn_ops\w*", r"cudnn_\w+_infer", r"cudnn_\w+")
+_CUDNN_LIBRARIES = ("cudnn_graph", r"cudnn_ops\w*", r"cudnn_\w+_infer", r"cudnn_\w+")
 
 # fmt: off
 COMPONENTS = (
-    Component("cudart", "cuda_runtime", "cudart|cudadevrt|culibos", _RUNTIME_HEADERS, "cuda_runtime.h", 2,
-              preloads=("cudart",)),
+    Component("cudart", "cuda_runtime", "cudart|cudadevrt|culibos", _RUNTIME_HEADERS, "cuda_runtime.h", 2),
     Component("nvcc", "cuda_nvcc", "nvptxcompiler", "nvptxcompiler"),
     Component("crt", "cuda_crt"),
     Component("nvvm", "nvvm", "nvvm"),
     Component("cccl", "cuda_cccl"),
     Component("profiler", "cuda_profiler_api", "", "cuda_profiler_api|cudaprofiler", "cuda_profiler_api.h"),
     Component("nvml", "nvml_dev", "", "nvml", "nvml.h"),
-    Component("nvjitlink", "nvjitlink", "nvJitLink", "nvjitlink", preloads=("nvJitLink",)),
-    Component("nvrtc", "cuda_nvrtc", "nvrtc(-builtins)?", "nvrtc", "nvrtc.h", 60,
-              preloads=("nvrtc-builtins", "nvrtc")),
-    Component("cublas", "cublas", "cublas(Lt)?|nvblas", "cublas(_v2|_api|lt|xt)?", "cublas_v2.h", 420,
-              preloads=("cublasLt", "cublas")),
-    Component("cufft", "cufft", "cufftw?", "cufft(xt|w)?", "cufft.h", 190, preloads=("cufft",)),
-    Component("curand", "curand", "curand", _CURAND_HEADERS, "curand_kernel.h", 60, preloads=("curand",)),
-    Component("cusparse", "cusparse", "cusparse", "cusparse(_v2)?", "cusparse.h", 200,
-              preloads=("cusparse",)),
-    Component("cusparselt", "cusparselt", "cusparseLt", "cusparselt", addon=True, preloads=("cusparseLt",)),
-    Component("cusolver", "cusolver", "cusolver(Mg)?", "cusolver(dn|sp|mg|rf|_common)", "cusolverDn.h", 130,
-              preloads=("cusolver",)),
-    Component("cupti", "cuda_cupti", "cupti|nvperf", r"cupti(_\w+)?", "cupti.h", 12, preloads=("cupti",)),
+    Component("nvjitlink", "nvjitlink", "nvJitLink", "nvjitlink", shadowable=("nvJitLink",),
+              version_symbol=r"__nvJitLinkAddData_(\d+)_(\d+)"),
+    Component("nvrtc", "cuda_nvrtc", "nvrtc(-builtins)?", "nvrtc", "nvrtc.h", 60),
+    Component("cublas", "cublas", "cublas(Lt)?|nvblas", "cublas(_v2|_api|lt|xt)?", "cublas_v2.h", 420),
+    Component("cufft", "cufft", "cufftw?", "cufft(xt|w)?", "cufft.h", 190),
+    Component("curand", "curand", "curand", _CURAND_HEADERS, "curand_kernel.h", 60),
+    Component("cusparse", "cusparse", "cusparse", "cusparse(_v2)?", "cusparse.h", 200),
+    Component("cusparselt", "cusparselt", "cusparseLt", "cusparselt", addon=True),
+    Component("cusolver", "cusolver", "cusolver(Mg)?", "cusolver(dn|sp|mg|rf|_common)", "cusolverDn.h", 130),
+    Component("cupti", "cuda_cupti", "cupti|nvperf", r"cupti(_\w+)?", "cupti.h", 12),
     Component("cufile", "cufile", "cufile", "cufile"),
     Component("nvfatbin", "nvfatbin", "nvfatbin", "nvfatbin"),
     Component("nvjpeg", "nvjpeg", "nvjpeg", "nvjpeg", "nvjpeg.h", 5),
     Component("npp", "npp", r"npp\w*", "npp[is]?|nppdefs", "npp.h", 150),
     Component("nvtx", "nvtx", "nvToolsExt|nvtx3", r"nvtoolsext\w*|nvtx3/\w+"),
-    Component("cudnn", "cudnn", r"cudnn\w*", _CUDNN_HEADERS, addon=True, preloads=_CUDNN_PRELOADS),
-    # Never preloaded: a cluster's own NCCL is there on purpose.
+    Component("cudnn", "cudnn", r"cudnn\w*", _CUDNN_HEADERS, addon=True, shadowable=_CUDNN_LIBRARIES),
     Component("nccl", "nccl", "nccl", "nccl(_device)?", addon=True),
     Component("nvshmem", "nvshmem", r"nvshmem\w*", "nvshmemx?", addon=True),
 )
@@ -66,6 +64,14 @@ BY_NAME = {component.name: component for component in COMPONENTS}
 BY_MAIN_HEADER = {component.main_header: component for component in COMPONENTS if component.main_header}
 ANY_LIBRARY = "|".join(component.libraries for component in COMPONENTS if component.libraries)
 
+# conda-forge's packages that hold only headers. PLATFORM stands for linux-64 or the like.
+CONDA_HEADERS = {
+    "cudart": "cuda-cudart-dev_PLATFORM",
+    "profiler": "cuda-profiler-api",
+    "nvml": "cuda-nvml-dev",
+    "nvrtc": "cuda-nvrtc-dev",
+    **{name: f"lib{name}-dev" for name in ("cublas", "cusparse", "cusolver", "curand", "cufft")},
+}
 COMPILER = ("nvcc", "crt", "nvvm")  # These three always come together.
 REPLACEABLE = ("cudnn", "nccl")  # Users often have their own copy of these.
 CCCL_FOLDERS = ("thrust", "cub", "cuda", "nv")

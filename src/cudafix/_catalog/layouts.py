@@ -1,5 +1,6 @@
 """Where toolkits are installed, and what they hold."""
 
+DEFAULT_HOME = "/usr/local/cuda"  # Where most tools look when nothing else names a toolkit.
 # A folder, then a pattern for each name below it.
 SYSTEM_PLACES = (
     ("/usr/local", r"cuda(-[\d.]+)?"),

@@ -1,38 +1,48 @@
-"""The list of GPU architectures, for the cases in which the consumer would fail on its own."""
+"""The list of GPU architectures, for the cases in which a build would fail on its own."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from .._model.facts import Facts, Nvcc
 from .._model.fault import Fault
+from .._model.plan import ARCHS, EXPORT, GUESS
 from .._model.versions import Version, dotted
+from .draft import Draft
 
+VARIABLE = "TORCH_CUDA_ARCH_LIST"
 # With no GPU to go by: native code for Ampere to Hopper, PTX for later ones. Adding 7.5 would make
 # projects that look at the lowest entry, such as DeepSpeed, leave out bfloat16.
 _DEFAULT = ((8, 0), (9, 0))
 _NUMERIC = re.compile(r"(\d+)\.(\d)([a-z]?)(\+PTX)?")
 
 
-def arch_list(facts: Facts, nvcc: Nvcc) -> str | None:
-    """The value to set, or None where the present state works."""
-    known = facts.requirement.archs
+def use_archs(draft: Draft, nvcc: Nvcc) -> None:
+    facts, known = draft.facts, draft.facts.requirement.archs
     usable = [arch for arch in nvcc.archs if not known or dotted(arch) in known]
     if not (facts.requirement.consumer and usable):
-        return None
-    users_list = facts.env.get("TORCH_CUDA_ARCH_LIST", "")
-    if users_list and not (users_list == "native" and facts.requirement.accepts_native):
-        corrected = ";".join(_corrected(re.findall(r"[^;,\s'\"]+", users_list), usable, known))
-        if corrected:
-            return None if corrected == users_list.replace(" ", ";") else corrected
-    elif facts.driver.gpus is None or _torch_can_detect(facts, usable):
-        return None
-    capabilities = [capability for _, capability in facts.driver.gpus or ()] or list(_DEFAULT)
-    return ";".join(map(dotted, sorted({_clamped(arch, usable) for arch in capabilities}))) + "+PTX"
+        return
+    users_list, release = facts.env.get(VARIABLE, ""), dotted(nvcc.version[:2])
+    items = re.findall(r"[^;,\s'\"]+", users_list)
+    from_gpus = _list_for_gpus(facts, usable)
+    if not items or items == ["native"]:
+        fault = Fault("arch-list-empty", f"no GPU in sight that both nvcc {release} and torch know")
+        is_needed_outside = not users_list and _torch_cannot_detect(facts, usable)
+        draft.set(VARIABLE, from_gpus, fault, (ARCHS, GUESS) if is_needed_outside else (ARCHS,))
+        return
+    corrected = ";".join(_corrected(items, usable, known)) or from_gpus
+    if corrected != users_list.replace(" ", ";"):
+        fault = Fault("unsupported-gpu-arch", f"what nvcc {release} and torch can target")
+        draft.set(VARIABLE, corrected, fault, (ARCHS,))
+    # Other builds, such as CMake's, know architectures and suffixes that torch's own do not.
+    if any(_NUMERIC.fullmatch(item) and _number(item) not in nvcc.archs for item in items):
+        fault = Fault("unsupported-gpu-arch", f"what nvcc {release} can target")
+        draft.set(VARIABLE, ";".join(_corrected(items, nvcc.archs, ())) or from_gpus, fault, (EXPORT,))
 
 
 def gpu_too_old(facts: Facts, nvcc: Nvcc) -> Fault | None:
-    gpus = facts.driver.gpus or ()
+    gpus = _visible_gpus(facts) or facts.driver.gpus or ()
     if gpus and nvcc.archs and all(capability < nvcc.archs[0] for _, capability in gpus):
         name, capability = gpus[0]
         start = f"nvcc {dotted(nvcc.version[:2])} starts at {dotted(nvcc.archs[0])}"
@@ -48,16 +58,37 @@ def driver_too_old(facts: Facts) -> Fault | None:
     return None
 
 
-def _torch_can_detect(facts: Facts, usable: list[Version]) -> bool:
-    first_visible = facts.env.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0].strip()
-    gpus = facts.driver.gpus or ()
-    is_index = first_visible.isdigit() and int(first_visible) < len(gpus)
-    if not gpus or driver_too_old(facts) or not (is_index or first_visible.startswith(("GPU-", "MIG-"))):
+def _visible_gpus(facts: Facts) -> list[tuple[str, Version]]:
+    """CUDA reads CUDA_VISIBLE_DEVICES up to the first entry that names no GPU."""
+    gpus, visible = list(facts.driver.gpus or ()), []
+    if "CUDA_VISIBLE_DEVICES" not in facts.env:
+        return gpus
+    for entry in map(str.strip, facts.env["CUDA_VISIBLE_DEVICES"].split(",")):
+        by_uuid = [gpu for gpu, uuid in zip(gpus, facts.driver.uuids) if uuid.startswith(entry)]
+        if entry.isdigit() and int(entry) < len(gpus):
+            visible.append(gpus[int(entry)])
+        elif entry.startswith(("GPU-", "MIG-")):
+            visible += by_uuid or [max(gpus, key=lambda gpu: gpu[1])] if gpus else []
+        else:
+            break
+    return visible
+
+
+def _list_for_gpus(facts: Facts, usable: Sequence[Version]) -> str:
+    """For the visible GPUs or, where all are hidden, for the machine's. No code can serve too old a one."""
+    gpus = _visible_gpus(facts) or facts.driver.gpus or ()
+    capabilities = [capability for _, capability in gpus if capability >= usable[0]] or list(_DEFAULT)
+    return ";".join(map(dotted, sorted({_clamped(arch, usable) for arch in capabilities}))) + "+PTX"
+
+
+def _torch_cannot_detect(facts: Facts, usable: Sequence[Version]) -> bool:
+    if facts.driver.gpus is None:
         return False
-    return all(capability in usable for _, capability in gpus)
+    gpus = _visible_gpus(facts)
+    return not gpus or bool(driver_too_old(facts)) or any(capability not in usable for _, capability in gpus)
 
 
-def _corrected(items: list[str], usable: list[Version], known: tuple[str, ...]) -> list[str]:
+def _corrected(items: list[str], usable: Sequence[Version], known: tuple[str, ...]) -> list[str]:
     """Drops what is too old, and turns what is too new into PTX that the driver can compile."""
     kept, as_ptx = [], []
     for item in items:
@@ -78,5 +109,5 @@ def _number(item: str) -> Version:
     return int(major), int(rest[0])
 
 
-def _clamped(arch: Version, usable: list[Version]) -> Version:
+def _clamped(arch: Version, usable: Sequence[Version]) -> Version:
     return max((each for each in usable if each <= arch), default=usable[0])

@@ -1,4 +1,4 @@
-"""Picks host compilers that nvcc and the consumer both accept. Those in use stay if they work."""
+"""Picks host compilers that nvcc and the consumer both accept. Those in use stay wherever they work."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from .._model.decision import HostChoice, Switch
 from .._model.facts import Compiler, Crt, Facts
 from .._model.fault import Fault
 from .._model.host_commands import ccbin_in, commands_in_use, nvcc_flags
+from .._model.plan import BUILDS, CUDA_BUILDS, EXPORT, SETUP_CPP, SETUP_CUDA, START
+from .._model.requirement import Conflict
 from .._model.versions import Version, dotted
 
 
@@ -25,23 +27,26 @@ def limits_of(release: Version, crt: Crt | None) -> Limits:
 
 
 def highest_gcc(facts: Facts, limits: Limits) -> int | None:
-    conflicts = [each for each in facts.requirement.conflicts if () < limits.nvcc <= each.last_nvcc]
-    return min(filter(None, (limits.max_gcc, *(each.first_gcc - 1 for each in conflicts))), default=None)
+    below_conflicts = [conflict.first_gcc - 1 for conflict in _gcc_conflicts(facts, limits)]
+    return min(filter(None, (limits.max_gcc, *below_conflicts)), default=None)
 
 
 def choose_host(facts: Facts, limits: Limits, gcc_beside_nvcc: str | None = None) -> HostChoice:
     if "allow-unsupported-compiler" in nvcc_flags(facts.env):
         limits = replace(limits, max_gcc=None, max_clang=None)
-    default_gcc = gcc_beside_nvcc if gcc_beside_nvcc and gcc_beside_nvcc in facts.host.named else "gcc"
-    cc, cxx = commands_in_use(facts.env, default_gcc)
-    behind_nvcc, for_cpp = facts.host.named.get(cc), facts.host.named.get(cxx)
-    cc_refusal = _refusal(facts, limits, cc, behind_nvcc) if limits.nvcc else None
-    blocking = cc_refusal or _refusal(facts, Limits(), cxx, for_cpp)
+    named = facts.host.named
+    commands = commands_in_use(facts.env, gcc_beside_nvcc if gcc_beside_nvcc in named else None)
+    behind_nvcc = named.get(commands.cc)
+
+    def refusal(command: str, by: Limits) -> Fault | None:
+        return _refusal(facts, by, command, named.get(command))
+
+    cxx_refusal = refusal(commands.cxx, Limits())
+    cc_refusal = refusal(commands.cc, limits) if limits.nvcc else None
+    blocking = cc_refusal or cxx_refusal
     cc_fault = cc_refusal or _conflict(facts, limits, behind_nvcc)
-    # setup.py builds hold the .cpp compiler to nvcc's limit too. JIT builds don't.
-    cxx_fault = _refusal(facts, limits, cxx, for_cpp)
-    if not (blocking or cc_fault or (cxx_fault and "CXX" not in facts.env)):
-        return HostChoice(behind_nvcc)
+    setup_py_fault = _refusal_in_setup_py(facts, limits, commands.cxx, named.get(commands.cxx))
+    plain_nvcc_fault = refusal(commands.for_plain_nvcc, limits) if limits.nvcc else None
 
     accepted = [each for each in facts.host.installed if not _refusal(facts, limits, each.cxx, each)]
     options = [each for each in accepted if not _conflict(facts, limits, each)]
@@ -49,15 +54,26 @@ def choose_host(facts: Facts, limits: Limits, gcc_beside_nvcc: str | None = None
         options = accepted
     cc_is_fixed = ccbin_in(facts.env.get("NVCC_APPEND_FLAGS", ""))  # That one wins over any other.
     if not options or (cc_fault and cc_is_fixed):
-        return HostChoice(behind_nvcc, fault=blocking or cc_fault or cxx_fault, usable=not blocking)
+        return HostChoice(behind_nvcc, fault=blocking or cc_fault or setup_py_fault, usable=not blocking)
     wanted = behind_nvcc.major if behind_nvcc else None
     best = max(options, key=lambda each: (each.major == wanted, not each.has_sysroot, each.major))
-    if behind_nvcc is None:  # setuptools links with CC, even with no nvcc.
-        cc_fault = cc_fault or cxx_fault
-    faults = (("CC", best.cc, cc_fault), ("CXX", best.cxx, cxx_fault))
-    compiler = best if cc_fault else behind_nvcc
-    switches = tuple(Switch(variable, program, fault) for variable, program, fault in faults if fault)
-    return HostChoice(compiler, switches, _conflict(facts, limits, compiler))
+
+    switches = []
+    if cc_useless := refusal(commands.cc, Limits()):  # setuptools runs CC even with no nvcc.
+        switches.append(Switch("CC", best.cc, cc_useless, (*CUDA_BUILDS, SETUP_CPP, EXPORT)))
+    elif cc_fault:
+        switches.append(Switch("CC", best.cc, cc_fault, CUDA_BUILDS))
+    if cxx_refusal:
+        switches.append(Switch("CXX", best.cxx, cxx_refusal, (*BUILDS, EXPORT)))
+    elif setup_py_fault:
+        switches.append(Switch("CXX", best.cxx, setup_py_fault, (SETUP_CUDA,)))
+    if plain_nvcc_fault:
+        # From the start only where every run of nvcc would fail. It is g++, as gcc links without libstdc++.
+        always_fails = plain_nvcc_fault.id != "host-compiler-too-old" and "CC" not in facts.env
+        scopes = (START, EXPORT) if always_fails else (EXPORT,)
+        switches.append(Switch("CUDAHOSTCXX", best.cxx, plain_nvcc_fault, scopes))
+    compiler = best if cc_fault or cc_useless else behind_nvcc
+    return HostChoice(compiler, tuple(switches), _conflict(facts, limits, compiler))
 
 
 def _refusal(facts: Facts, limits: Limits, command: str, compiler: Compiler | None) -> Fault | None:
@@ -74,11 +90,25 @@ def _refusal(facts: Facts, limits: Limits, command: str, compiler: Compiler | No
     return None
 
 
+def _refusal_in_setup_py(
+    facts: Facts, limits: Limits, command: str, compiler: Compiler | None
+) -> Fault | None:
+    """There the consumer has a limit of its own for the .cpp compiler, for each nvcc that it knows."""
+    highest = facts.requirement.max_gcc_in_setup_py.get(limits.nvcc)
+    is_checked = facts.env.get("TORCH_DONT_CHECK_COMPILER_ABI") not in ("ON", "1", "YES", "TRUE", "Y")
+    if highest and is_checked and compiler and compiler.family == "gcc" and compiler.major > highest:
+        limit = f"{facts.requirement.consumer} takes up to {highest} beside nvcc {dotted(limits.nvcc)}"
+        return Fault("host-compiler-too-new", f"{command} is gcc {compiler.major}; in a setup.py, {limit}")
+    return None
+
+
+def _gcc_conflicts(facts: Facts, limits: Limits) -> list[Conflict]:
+    return [each for each in facts.requirement.conflicts if each.first_gcc and each.holds_for(limits.nvcc)]
+
+
 def _conflict(facts: Facts, limits: Limits, compiler: Compiler | None) -> Fault | None:
-    if compiler is None or compiler.family != "gcc":
-        return None
-    for conflict in facts.requirement.conflicts:
-        if () < limits.nvcc <= conflict.last_nvcc and compiler.major >= conflict.first_gcc:
+    for conflict in _gcc_conflicts(facts, limits):
+        if compiler and compiler.family == "gcc" and compiler.major >= conflict.first_gcc:
             pair = f"nvcc {dotted(limits.nvcc)} with gcc {compiler.major}"
             place = f"this {facts.requirement.consumer}'s {conflict.header}"
             return Fault("host-compiler-too-new", f"{pair} fails in {place}")

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from .._cache.files import entry_name
 from .._model.decision import Entry, Folder, Option
-from .._model.facts import Files
+from .._model.facts import Facts, Files
 from .._model.versions import dotted
-from .ranking import clashing_math
+from .sources import clashing_math
 
 _DRIVER_HEADERS = ("cuda.h", "cudaProfiler.h", "cudaGL.h", "cudaEGL.h")
 _PROFILE = """\
@@ -22,13 +23,20 @@ LIBRARIES =+ $(_SPACE_) "-L$(TOP)/lib64/stubs" "-L$(TOP)/lib64"
 """
 
 
-def folder(root: str, label: str, entries: Mapping[str, Entry], identity: object = None) -> Folder:
-    """Named after its content: the same parts give the same path, and other parts a rebuild."""
+NO_LIBRARIES, RUNTIME_ONLY = "empty", "lib64/cudart"  # Subfolders that are safe on LD_LIBRARY_PATH.
+
+
+def folder(
+    root: str, label: str, entries: Mapping[str, Entry], identity: object = None, extras: Files | None = None
+) -> Folder:
+    """Named after its content: the same files give the same path, and other files a rebuild."""
     content = []
     for name, entry in sorted(entries.items()):
-        source = False if entry.kind == "stub" else entry.source  # It is the same from any compiler.
+        source = False if entry.kind in ("stub", "bundle") else entry.source  # Any compiler gives the same.
         content.append((name, entry.kind, source, entry.names))
-    return Folder(f"{root}/toolkits/{entry_name(label, (content, identity))}", entries)
+    return Folder(
+        f"{root}/toolkits/{entry_name(label, (content, identity))}", entries, _extras(extras, entries)
+    )
 
 
 def whole_toolkit(root: str, option: Option) -> Folder:
@@ -44,24 +52,32 @@ def whole_toolkit(root: str, option: Option) -> Folder:
     clashing = clashing_math(files, option.host)
     if clashing and files.crt:
         entries["include/crt/math_functions.h"] = Entry("math", files.crt.files["math_functions.h"], clashing)
-    return folder(root, f"cuda-{dotted(option.release)}", entries, (nvcc.version, files.identity))
+    return folder(root, f"cuda-{dotted(option.release)}", entries, (nvcc.version, files.identity), files)
 
 
 def host_only_toolkit(root: str, files: Files) -> Folder:
     return folder(root, f"host-{dotted(files.runtime or ())}", _headers_and_libraries(files), files.identity)
 
 
-def supplement(root: str, option: Option, wheels: Files) -> Folder:
-    """What a toolkit that is used in place lacks, and the wheels' libraries."""
+def supplement(root: str, facts: Facts, option: Option) -> Folder:
+    """What a toolkit that is used in place lacks, or keeps where the host compiler doesn't look."""
     present, files = option.toolkit.files, option.files
-    libraries = {name: path for name, path in files.libraries.items() if name not in present.libraries}
-    gaps = Files(
-        headers={name: path for name, path in files.headers.items() if name not in present.headers},
+    libraries = dict(files.libraries)
+    if facts.linker_finds_cudart:  # Then it may find the rest too, and those must stay in use.
+        libraries = {name: path for name, path in libraries.items() if name not in present.libraries}
+    gaps = replace(files, libraries=libraries)
+    if option.home and option.home.has_headers:
+        headers = {name: path for name, path in files.headers.items() if name not in present.headers}
         # CUDA 13 keeps CCCL in include/cccl, which only nvcc searches.
-        cccl={name: path for name, path in files.cccl.items() if not present.cccl or "/cccl/" in path},
-        libraries={**libraries, **wheels.libraries},
+        cccl = {name: path for name, path in files.cccl.items() if not present.cccl or "/cccl/" in path}
+        gaps = Files(headers, cccl, libraries)
+    return folder(
+        root, "supplement", {**_headers_and_libraries(gaps), **_stubs(option)}, files.identity, files
     )
-    return folder(root, "supplement", {**_headers_and_libraries(gaps), **_stubs(option)}, files.identity)
+
+
+def bundle(root: str, names: Sequence[str], compiler: str, libraries: tuple[str, ...]) -> Folder:
+    return folder(root, "bundle", {name: Entry("bundle", compiler, libraries) for name in names})
 
 
 def launcher(root: str, name: str, words: Sequence[str], tools: Mapping[str, str]) -> Folder:
@@ -89,12 +105,24 @@ def _headers_and_libraries(files: Files) -> dict[str, Entry]:
         if "/cccl/" in path:
             entries[f"include/cccl/{name}"] = Entry("link", path)
     entries.update({f"lib64/{name}": Entry("link", path) for name, path in files.libraries.items()})
-    # For the load path. A bare libX.so there would be loaded by a child with another CUDA major.
+    # Release 0.1 put this on LD_LIBRARY_PATH, and users' job scripts may still name it.
     versioned = {name: path for name, path in files.libraries.items() if ".so." in name}
     entries.update({f"lib64/runtime/{name}": Entry("link", path) for name, path in versioned.items()})
     if files.libraries:
         entries["lib"] = Entry("link", "lib64")
     return entries
+
+
+def _extras(files: Files | None, entries: Mapping[str, Entry]) -> dict[str, Entry]:
+    if files is None:
+        return {}
+    extras = {f"{NO_LIBRARIES}/.keep": Entry("text", "")}
+    for name, path in files.libraries.items():
+        if name.startswith("libcudart.so."):
+            extras[f"{RUNTIME_ONLY}/{name}"] = Entry("link", path)
+        elif name.startswith("libnvvm.so") and "bin/nvcc" in entries and "nvvm/lib64" not in entries:
+            extras[f"nvvm/lib64/{name}"] = Entry("link", path)  # Numba looks only there.
+    return extras
 
 
 def _stubs(option: Option) -> dict[str, Entry]:

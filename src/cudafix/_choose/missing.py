@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .._catalog import releases
-from .._catalog.components import BY_MAIN_HEADER, BY_NAME
+from .._catalog.components import BY_MAIN_HEADER, BY_NAME, CONDA_HEADERS, Component
 from .._model.decision import Decision
-from .._model.facts import Facts
+from .._model.facts import Facts, Files
 from .._model.versions import Version, dotted
 from .host import Limits, choose_host, highest_gcc, limits_of
 from .sources import cccl_too_new, sources_beside
@@ -34,6 +35,8 @@ class Need:
 def needs(decision: Decision, headers: Sequence[str] = ()) -> list[Need]:
     """In an order in which no compiler comes into use before its headers. `headers` are asked for by name."""
     facts, best, found = decision.facts, decision.best, []
+    if best and any(fault.id == "torch-header-conflict" for fault in best.blockers):
+        best = None  # Only another nvcc mends that.
     release = facts.cuda or facts.driver.cuda or releases.DEFAULT_RELEASE
     limits, has_host_fault = Limits(), decision.host.fault is not None
     if best:
@@ -70,12 +73,26 @@ def can_download_nvcc(facts: Facts) -> bool:
 
 
 def _headers(facts: Facts, release: Version, present: set[str], asked: Sequence[str]) -> list[Need]:
-    absent = [name for name in dict.fromkeys((*facts.requirement.headers, *asked)) if name not in present]
-    if not absent:
-        return []
-    components = [BY_MAIN_HEADER[name] for name in absent]
-    megabytes, names = sum(each.megabytes for each in components), tuple(each.name for each in components)
-    return [Need("headers", ", ".join(absent), PYPI, megabytes, _EULA, _nearest_first(release), names)]
+    by_source: dict[str, list[Component]] = {}
+    libraries = facts.wheels.get(release[0], Files()).libraries
+    for name in dict.fromkeys((*facts.requirement.headers, *asked)):
+        component = BY_MAIN_HEADER[name]
+        # A wheel brings the library too, in hundreds of MB. conda has the headers alone.
+        has_library = not component.libraries or any(
+            re.match(f"lib({component.libraries})", n) for n in libraries
+        )
+        from_conda = facts.libraries_from_conda and component.name in CONDA_HEADERS and has_library
+        if name not in present:
+            by_source.setdefault(CONDA if from_conda else PYPI, []).append(component)
+    found = []
+    for source, components in by_source.items():
+        what, names = (
+            ", ".join(each.main_header for each in components),
+            tuple(each.name for each in components),
+        )
+        megabytes = 1 if source == CONDA else sum(each.megabytes for each in components)
+        found.append(Need("headers", what, source, megabytes, _EULA, _nearest_first(release), names))
+    return found
 
 
 def _cccl(runtime: Version) -> Need:

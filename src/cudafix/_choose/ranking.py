@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from .._cache.roots import fits_in_command
-from .._model.decision import HostChoice, Option, Ranking
-from .._model.facts import ARGUMENT, DOWNLOADED, NAMED_ORIGINS, ORIGINS, PIP, Facts, Files, Home, Toolkit
+from .._model.decision import Option, Ranking
+from .._model.facts import ARGUMENT, DOWNLOADED, NAMED_ORIGINS, ORIGINS, PIP, Facts, Home, Toolkit
 from .._model.fault import Fault
 from .._model.versions import dotted
 from .._records import Candidate
 from .archs import gpu_too_old
 from .host import choose_host, limits_of
-from .sources import cccl_too_new, merge_sources
+from .sources import cccl_too_new, clashing_math, merge_sources
 
 _NOWHERE = "neither the toolkit nor the wheels have"
 
@@ -34,14 +34,9 @@ def rank(facts: Facts) -> Ranking:
     outranked = tuple(
         each.nvcc.path
         for each in options
-        if each is not best and each.toolkit.origin not in NAMED_ORIGINS and not (each.blockers or each.flaws)
+        if each is not best and not (each.blockers or each.flaws or _is_named(facts, each.toolkit))
     )
-    return Ranking(best, tuple(candidates), rejected, outranked)
-
-
-def clashing_math(files: Files, host: HostChoice) -> tuple[str, ...]:
-    declared = host.compiler.strict_math if host.compiler else ()
-    return tuple(name for name in declared if files.crt and name in files.crt.bare_math)
+    return Ranking(best, tuple(candidates), tuple(verdicts), rejected, outranked)
 
 
 def _weigh(facts: Facts, toolkit: Toolkit) -> Option | Fault:
@@ -56,7 +51,7 @@ def _weigh(facts: Facts, toolkit: Toolkit) -> Option | Fault:
         evidence = f"nvcc is {dotted(release)} but the driver supports CUDA {dotted(driver)}"
         return Fault("driver-too-old", evidence)
 
-    home = toolkit.home if _serves_as_it_is(facts, toolkit) else None
+    home = next((home for home in toolkit.homes if _serves_as_it_is(facts, toolkit, home)), None)
     if home:
         option = _option(facts, toolkit, home)
         if isinstance(option, Option) and not clashing_math(option.files, option.host):
@@ -64,11 +59,17 @@ def _weigh(facts: Facts, toolkit: Toolkit) -> Option | Fault:
     return _option(facts, toolkit, None)
 
 
-def _serves_as_it_is(facts: Facts, toolkit: Toolkit) -> bool:
-    if toolkit.home is None or toolkit.origin in (PIP, DOWNLOADED):
+def _is_named(facts: Facts, toolkit: Toolkit) -> bool:
+    return toolkit.origin in NAMED_ORIGINS or any(each is toolkit for each in facts.toolkit_behind.values())
+
+
+def _serves_as_it_is(facts: Facts, toolkit: Toolkit, home: Home) -> bool:
+    if not fits_in_command(home.path):
         return False
-    lacks_lib64 = facts.requirement.needs_lib64 and not toolkit.home.has_lib64
-    return fits_in_command(toolkit.home.path) and not lacks_lib64
+    links = home.cudart_in == "lib64" or (home.cudart_in == "lib" and not facts.requirement.needs_lib64)
+    if home.path == facts.home_in_use:  # If any build works with it today, its commands must stay the same.
+        return links or facts.linker_finds_cudart
+    return links and home.has_headers and toolkit.origin not in (PIP, DOWNLOADED)
 
 
 def _option(facts: Facts, toolkit: Toolkit, home: Home | None) -> Option | Fault:
@@ -82,6 +83,10 @@ def _option(facts: Facts, toolkit: Toolkit, home: Home | None) -> Option | Fault
         return Fault("cuda-lib-not-linkable", "neither it nor the installed wheels have libcudart")
     host = choose_host(facts, limits_of(release, files.crt), toolkit.gcc_beside_nvcc if home else None)
     blockers, flaws = ([], [host.fault]) if host.usable else ([host.fault], [])
+    for conflict in facts.requirement.conflicts:
+        if conflict.holds_for(release) and not conflict.first_gcc:
+            place = f"{facts.requirement.consumer} {facts.requirement.version}'s {conflict.header}"
+            blockers.append(Fault("torch-header-conflict", f"nvcc {dotted(release)} fails in {place}"))
     if not files.cccl:
         blockers.append(Fault("cccl-header-missing", f"{_NOWHERE} Thrust and CUB"))
     elif cccl_too_new(files.runtime, files.cccl_release):
@@ -101,8 +106,9 @@ def _scores(facts: Facts, option: Option) -> list[tuple[int, str]]:
     named = origin in NAMED_ORIGINS
     faults = [fault.evidence for fault in (*option.blockers, *option.flaws)] or [""]
     scores: list[tuple[int, str]] = [
-        (not (named and option.home), "the toolkit that you named comes first"),
         (len(option.blockers), faults[0]),
+        (not (option.home and option.home.path == facts.home_in_use), "the toolkit that is in use works"),
+        (not (named and option.home), "the toolkit that you named comes first"),
         (ORIGINS.index(origin) if named else len(NAMED_ORIGINS), "the toolkit that you named comes first"),
     ]
     if named:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from .._catalog.components import GOES_WITH_NVCC
 from .._catalog.releases import FIRST_STRICT_MAJOR
+from .._model.decision import HostChoice
 from .._model.facts import Facts, Files
 from .._model.fault import Fault
 from .._model.versions import Version, dotted
@@ -23,7 +24,8 @@ def merge_sources(facts: Facts, nvccs: Files, release: Version, in_place: bool =
     """The files for an nvcc of `release` that came with `nvccs`. With `in_place`, others only fill gaps."""
     wheels, *downloaded = sources_beside(facts, facts.cuda or release)
     sources = [nvccs, wheels, *downloaded] if in_place else [wheels, nvccs, *downloaded]
-    with_runtime = [source for source in ([nvccs] if in_place else sources) if source.runtime]
+    may_borrow_runtime = not in_place or (facts.compiler_finds_runtime and not nvccs.runtime)
+    with_runtime = [source for source in (sources if may_borrow_runtime else [nvccs]) if source.runtime]
     if not with_runtime:
         return Fault("cuda-header-missing", "neither it nor the installed wheels have cuda_runtime.h")
     agreeing = [source for source in with_runtime if _agree(release, source.runtime or ())]
@@ -72,6 +74,11 @@ def merge_sources(facts: Facts, nvccs: Files, release: Version, in_place: bool =
 def cccl_too_new(runtime: Version | None, cccl: Version | None) -> bool:
     """CCCL 12.9 uses functions that the 12.1 runtime headers lack. The other way round works."""
     return bool(runtime and cccl and runtime[0] < FIRST_STRICT_MAJOR and cccl > runtime)
+
+
+def clashing_math(files: Files, host: HostChoice) -> tuple[str, ...]:
+    declared = host.compiler.strict_math if host.compiler else ()
+    return tuple(name for name in declared if files.crt and name in files.crt.bare_math)
 
 
 def library_stem(name: str) -> str:

@@ -14,6 +14,7 @@ from .. import __version__
 from .._api import resolve
 from .._apply import journal
 from .._model.decision import Decision
+from .._model.plan import START, Plan
 from .._model.versions import Version, dotted
 from .._output.report import candidate_lines, change_lines
 from .._records import Result
@@ -21,7 +22,7 @@ from .._settings import named_toolkit, switch
 
 
 def main(args: argparse.Namespace) -> int:
-    decision, result = _examine() if sys.platform == "linux" else (None, resolve())
+    decision, plan, result = _examine() if sys.platform == "linux" else (None, Plan(False), resolve())
     outcome = None
     if args.build and decision and result.ok:
         from .trial import trial_build
@@ -29,33 +30,42 @@ def main(args: argparse.Namespace) -> int:
         outcome, failures = trial_build(decision.facts.python.executable)
         result = result.replace(ok=not failures, problems=failures + result.problems)
     if args.json:
-        print(json.dumps({**asdict(result), "build": outcome}, indent=2))
+        print(json.dumps({**asdict(result), "build": outcome, "reasons": _reasons(plan)}, indent=2))
     elif sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
-        print(_coloured(_screen(decision, result, outcome)))
+        print(_coloured(_screen(decision, plan, result, outcome)))
     else:
-        print(_screen(decision, result, outcome))
+        print(_screen(decision, plan, result, outcome))
     return 0 if result.ok else 1
 
 
-def _examine() -> tuple[Decision, Result]:
+def _reasons(plan: Plan) -> list[dict[str, object]]:
+    return [
+        {name: value for name, value in asdict(each).items() if name != "notice"} for each in plan.changes
+    ]
+
+
+def _examine() -> tuple[Decision, Plan, Result]:
     # These modules are for Linux only.
+    from .._cache import roots
     from .._consumers.torch import detect, stale_locks
     from .._diagnose import checkup
     from .._pipeline import predict_for_this_process
 
     decision, plan = predict_for_this_process()
-    facts, result = decision.facts, journal.result_of(plan, os.environ, named_toolkit())
+    facts, result = decision.facts, journal.result_of(plan, START, named_toolkit())
     problems = checkup.stale_lock_problems(stale_locks.find(facts.python, facts.requirement))
     if facts.driver.gpus:
         problems += checkup.unsupported_gpus(facts, detect.compiled_archs(facts.requirement.folder))
-    return decision, result.replace(problems=result.problems + problems)
+    if not roots.is_trusted(roots.main_root()):
+        problems.append(checkup.distrusted_folder(roots.why_nothing_can_run(roots.main_root()), plan.folders))
+    return decision, plan, result.replace(problems=result.problems + problems)
 
 
-def _screen(decision: Decision | None, result: Result, outcome: str | None) -> str:
+def _screen(decision: Decision | None, plan: Plan, result: Result, outcome: str | None) -> str:
     lines = [f"{label:10}{value}" for label, value in _machine_rows(decision)] if decision else []
     lines += ["", "Toolkits", *candidate_lines(result.candidates)]
     off = " (CUDAFIX is 0, so it makes none now)" if switch("CUDAFIX") is False else ""
-    lines += ["", f"Changes that setup() would make{off}", *change_lines(result.changes, os.environ)]
+    lines += ["", f"Changes that cudafix would make{off}", *change_lines(plan)]
     if result.problems:
         lines += ["", "Problems", "\n\n".join(map(str, result.problems))]
     verdict = "OK: CUDA extensions can be built." if result.ok else "NOT OK: no CUDA extension can be built."

@@ -6,17 +6,20 @@ import argparse
 import json
 import os
 
-from .._api import setup
+from .._api import setup_for_export
 from .._apply import journal
 from .._output.shell import statement
 
 
 def main(args: argparse.Namespace) -> int:
     before = dict(os.environ)
-    result = setup()
+    result = setup_for_export()
     changes = journal.difference(before, os.environ)
     if result.cuda_home:  # Also those that this shell has already: the output may be saved for a job script.
-        changes = {**journal.difference(journal.without_edits(before), os.environ), **changes}
+        users_env = {
+            name: value for name, value in journal.without_changes(before).items() if name != "CUDAFIX"
+        }
+        changes = {**journal.difference(users_env, os.environ), **changes}
     if args.json:
         print(json.dumps(changes, indent=2))
     else:

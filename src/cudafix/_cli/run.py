@@ -9,10 +9,9 @@ import signal
 import subprocess
 import sys
 
-from .._api import setup
+from .._api import setup_for_export
 from .._output.notices import say
-from .._probe.reading import read, value_at_start
-from .._settings import switch
+from .._probe.reading import variables_at_start
 
 
 def main(args: argparse.Namespace) -> int:
@@ -20,14 +19,12 @@ def main(args: argparse.Namespace) -> int:
     if not words:
         say("give a command, as in: cudafix run -- pip install deepspeed")
         return 2
-    setup()
-    if switch("CUDAFIX") is not False:
-        os.environ["CUDAFIX"] = "1"  # Python children start the hook, and so get the clear errors.
+    setup_for_export()
     try:
         if sys.platform != "linux":
             return subprocess.call(words)
         # Python sets this for itself under the C locale.
-        if value_at_start("LC_CTYPE") is None and read("/proc/self/environ"):
+        if variables_at_start() and "LC_CTYPE" not in variables_at_start():
             os.environ.pop("LC_CTYPE", None)
         if _has_no_interpreter_line(words[0]):  # Shells and `env` hand such a script to sh.
             words = ["/bin/sh", shutil.which(words[0]) or words[0], *words[1:]]

@@ -16,7 +16,7 @@ from .._records import Problem
 
 def trial_build(python: str) -> tuple[str, list[Problem]]:
     """What happened, in a sentence, and the problems if it failed."""
-    print("Building a test extension, which takes up to a minute...", file=sys.stderr, flush=True)
+    print("Building a test extension, which takes a minute or two...", file=sys.stderr, flush=True)
     env = {**os.environ, "CUDAFIX": "", "CUDAFIX_INSTALL": "0", "CUDAFIX_VERBOSE": "0"}
     with tempfile.TemporaryDirectory(prefix="cudafix-trial-") as folder:
         command = [python, "-m", "cudafix._cli.trial_child", folder]

@@ -7,6 +7,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 from .._api import setup
 
@@ -27,10 +28,16 @@ extern "C" int square_of_seven() {
   return value;
 }
 """
+# With torch, one file for each compiler includes ATen, whose headers are where unfit compilers fail.
+_ATEN = "#include <ATen/ATen.h>\n"
 _BINDING = """
 #include <c10/cuda/CUDAStream.h>
 #include <pybind11/pybind11.h>
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, module) { module.def("square_of_seven", &square_of_seven); }
+"""
+_HOST = """
+#include <cuda_runtime.h>
+int64_t elements(const at::Tensor &tensor) { return tensor.numel(); }
 """
 
 
@@ -43,10 +50,12 @@ def _build_and_run(folder: str) -> int:
         if error.name != "torch":
             raise
         load = None
-    with open(source, "w") as file:
-        file.write(_KERNEL + _BINDING if load else _KERNEL)
     if load:
-        return int(load("cudafix_trial", [source], build_directory=folder).square_of_seven())
+        host_source = os.path.join(folder, "host.cpp")
+        Path(source).write_text(_ATEN + _KERNEL + _BINDING)
+        Path(host_source).write_text(_ATEN + _HOST)
+        return int(load("cudafix_trial", [source, host_source], build_directory=folder).square_of_seven())
+    Path(source).write_text(_KERNEL)
     library = os.path.join(folder, "trial.so")
     command = ["nvcc", "-shared", "-Xcompiler=-fPIC", "-cudart=shared", source, "-o", library]
     subprocess.check_output(command, stderr=subprocess.STDOUT, errors="replace")

@@ -91,14 +91,20 @@ def _relay_ready(targets: dict[int, int], log: IO[bytes], timeout: float | None)
 
 
 def _relay(reading: int, target: int, log: IO[bytes]) -> bool:
-    """False once either end has closed."""
+    """False once either end has closed. What a full disk refuses is lost, as it would be without cudafix."""
     try:
-        rest = chunk = os.read(reading, 65536)
+        chunk = os.read(reading, 65536)
+    except OSError:  # A terminal's way to say that it has closed.
+        return False
+    try:
+        rest = chunk
         while rest:
             select.select([], [target], [])
             rest = rest[os.write(target, rest) :]
-    except OSError:
+    except BrokenPipeError:
         return False
+    except OSError:
+        pass
     with contextlib.suppress(OSError):  # A full disk may be the very failure.
         log.write(chunk)
     return bool(chunk)

@@ -7,6 +7,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+_ABSENT = object()
+
 
 class Patches:
     def __init__(self) -> None:
@@ -16,8 +18,25 @@ class Patches:
         self._made.append((owner, name, getattr(owner, name), replacement))
         setattr(owner, name, replacement)
 
-    def wrap(self, owner: object, name: str, around: Callable[..., Any], *parameters: str) -> None:
-        """`around` gets the original call, ready to run, and the arguments that `parameters` name.
+    def inherit(self, owner: type, name: str) -> None:
+        """Gives a class a method that only calls its base's, so that there is one to wrap."""
+
+        def method(self: Any) -> Any:
+            return getattr(super(owner, self), name)()
+
+        if name not in vars(owner):
+            self._made.append((owner, name, _ABSENT, method))
+            setattr(owner, name, method)
+
+    def wrap(
+        self,
+        owner: object,
+        name: str,
+        around: Callable[..., Any],
+        *parameters: str,
+        all_arguments: bool = False,
+    ) -> None:
+        """`around` gets the original call, ready to run, then the arguments that `parameters` name, or all.
 
         A function that is absent, or lacks one of those parameters, is left alone.
         """
@@ -33,6 +52,8 @@ class Patches:
             except TypeError:
                 return call()
             bound.apply_defaults()
+            if all_arguments:
+                return around(call, dict(bound.arguments))
             return around(call, *(bound.arguments[parameter] for parameter in parameters))
 
         self.set(owner, name, wrapper)
@@ -41,7 +62,11 @@ class Patches:
         """What someone else has replaced since stays as they left it."""
         while self._made:
             owner, name, original, replacement = self._made.pop()
-            if getattr(owner, name, None) is replacement:
+            if getattr(owner, name, None) is not replacement:
+                continue
+            if original is _ABSENT:
+                delattr(owner, name)
+            else:
                 setattr(owner, name, original)
 
 

@@ -5,38 +5,45 @@ from __future__ import annotations
 import functools
 import importlib
 import sys
-from collections.abc import Mapping
 from types import ModuleType
+from typing import Callable, Mapping, Optional
 
 from .._apply.imports import ImportWatcher
 from .._model.plan import Plan
 from .._output.notices import warn
-from . import BUILD_MODULES
+from . import BUILD_MODULES, numba
 
-_watchers: dict[str, ImportWatcher] = {}
+# Gives the plan for the user's present variables, with some replaced. None: there is none to be had now.
+Planner = Callable[[Mapping[str, str]], Optional[Plan]]
+
+_watchers: list[ImportWatcher] = []
+_latest: list[Plan] = []
 
 
-def start(plan: Plan) -> None:
-    for consumer, build_module in BUILD_MODULES.items():
-        if consumer in _watchers:
-            _watchers[consumer].stop()
-        action = functools.partial(_attach, consumer, plan)
-        _watchers[consumer] = ImportWatcher(build_module, action, before=False)
-        _watchers[consumer].start()
+def start(plan: Plan, planner: Planner, refresh: Callable[[], object]) -> None:
+    """`refresh` sets up again. It runs just before a build module is imported, since those read variables."""
+    _latest[:] = [plan]
+    if not _watchers:
+        for consumer, name in BUILD_MODULES.items():
+            _watchers.append(ImportWatcher(name, functools.partial(_attach, consumer, planner), before=False))
+            _watchers.append(ImportWatcher(name, lambda _module: refresh(), before=True))
+    for watcher in _watchers:
+        watcher.start(act_if_imported=not watcher.before)
+    numba.watcher.start()
 
 
 def stop(undone: Mapping[str, str | None], applied: Mapping[str, str]) -> None:
     """`applied` has the variables as they were under cudafix, and `undone` what undo() has changed."""
     while _watchers:
-        consumer, watcher = _watchers.popitem()
-        watcher.stop()
-        if watcher.name in sys.modules:
-            _attach_module(consumer).restore(sys.modules[watcher.name], undone, applied)
+        _watchers.pop().stop()
+    for consumer, name in BUILD_MODULES.items():
+        if name in sys.modules:
+            _attach_module(consumer).restore(sys.modules[name], undone, applied)
 
 
-def _attach(consumer: str, plan: Plan, module: ModuleType) -> None:
+def _attach(consumer: str, planner: Planner, module: ModuleType) -> None:
     try:
-        _attach_module(consumer).attach(module, plan)
+        _attach_module(consumer).attach(module, _latest[0], planner)
     except ModuleNotFoundError:
         pass  # cudafix was uninstalled while this program ran.
     except Exception as error:

@@ -34,6 +34,10 @@ CAUSES: dict[str, tuple[str, ...]] = {
         "nvcc's CUDA version does not fit torch's",
         INSTALL,
         "install the CUDA toolkit of the version in torch.version.cuda"),
+    "torch-header-conflict": (
+        "This nvcc fails inside this torch's own headers",
+        INSTALL,
+        "use the nvcc of the version in torch.version.cuda, or a newer torch"),
     "torch-not-cuda-build": (
         "torch is a CPU or ROCm build, which ignores CUDA_HOME",
         "install a CUDA build of torch: https://pytorch.org/get-started/locally/"),

@@ -30,6 +30,13 @@ def unsupported_gpus(facts: Facts, torch_archs: Sequence[str]) -> list[Problem]:
     return problems
 
 
+def distrusted_folder(reason: str, used_instead: Sequence[str]) -> Problem:
+    evidence = f"{reason}, so nothing in it is used, downloads included"
+    evidence += "".join(f"\nusing {folder} instead" for folder in used_instead[:1])
+    fix = "make it yours, and writable by nobody else (chmod o-w)\nset CUDAFIX_HOME to a folder of your own"
+    return Problem("cudafix-home-unusable", "cudafix does not trust its own folder", evidence, fix)
+
+
 def stale_lock_problems(locks: Sequence[str]) -> list[Problem]:
     if not locks:
         return []

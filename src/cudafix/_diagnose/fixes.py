@@ -23,14 +23,20 @@ _NO_FITTING_NVCC = (
 )
 _HOST_CAUSES = ("cxx-missing", "host-compiler-too-new", "host-compiler-too-old")
 _CURED_BY = {
-    "nvcc": (*_NO_FITTING_NVCC, "cuda-header-missing", "cccl-header-missing", "driver-too-old"),
+    "nvcc": (
+        *_NO_FITTING_NVCC,
+        "cuda-header-missing",
+        "cccl-header-missing",
+        "driver-too-old",
+        "torch-header-conflict",
+    ),
     "cccl": ("cccl-header-missing", "toolkit-parts-mismatch"),
     "headers": ("cuda-header-missing",),
     "gcc": _HOST_CAUSES,
     "python": ("python-headers-missing",),
     "ninja": ("ninja-unavailable",),
 }
-_ALREADY_SET_UP = "run `cudafix doctor`, and check whether the project or PYTORCH_NVCC names another toolkit"
+_ALREADY_SET_UP = "run `cudafix doctor`, and check whether the project names another toolkit"
 
 
 def problem_for(fault: Fault, decision: Decision, *, is_set_up: bool = False) -> Problem:

@@ -9,6 +9,7 @@ import re
 import shutil
 from pathlib import Path
 
+from .._catalog.components import CONDA_HEADERS
 from .._catalog.releases import FIRST_SPLIT_CONDA_COMPILER
 from .._choose.missing import Need
 from .._model.interpreter import Interpreter
@@ -23,7 +24,8 @@ class CondaForge:
         self._python, self._channel = python, channel
 
     def fetch(self, need: Need, folder: str) -> tuple[Version, list[str]]:
-        release, packages = self._gcc(need) if need.kind == "gcc" else self._first_release(need)
+        choose = {"gcc": self._gcc, "headers": self._headers}.get(need.kind, self._first_release)
+        release, packages = choose(need)
         for package in packages:
             self._channel.unpack(package, folder)
         if need.kind == "gcc":
@@ -63,6 +65,17 @@ class CondaForge:
                 )
         wanted = f"{self._names(need, need.releases[0])[0][0]} {dotted(need.releases[0])}"
         raise NotFound(f"{self._channel.url} has no {wanted}, nor a release that could stand in")
+
+    def _headers(self, need: Need) -> tuple[Version, list[Package]]:
+        """Libraries have version numbers of their own, so only the solver knows which belong to a release."""
+        names = [CONDA_HEADERS[name].replace("PLATFORM", self._channel.platform) for name in need.components]
+        for release in need.releases:
+            with contextlib.suppress(NotFound):
+                found = self._channel.find(
+                    [*names, f"cuda-version={dotted(release)}"], with_dependencies=True
+                )
+                return release, [package for package in found if package["name"] in names]
+        raise NotFound(f"{self._channel.url} has no {', '.join(names)} for CUDA {need.releases[0][0]}")
 
     def _gcc(self, need: Need) -> tuple[Version, list[Package]]:
         platform, ceiling = self._channel.platform, newest_gcc_that_loads(self._python.executable)

@@ -50,7 +50,7 @@ def install(decide: Callable[[], Decision], headers: Sequence[str], mirror: str 
     failure_file = f"{root}/logs/{name}.log"
     try:
         section = roots.make_section(root, "parts")
-        with store_lock(name, _WAIT_SECONDS, _say_waiting) as held:
+        with store_lock(name, _WAIT_SECONDS, on_wait=_say_waiting) as held:
             failed = fingerprint(failure_file)
             if failed and since < failed.modified / 1e9 <= time.time():
                 raise FetchError(read(failure_file))
@@ -92,10 +92,10 @@ def _fetch_missing(
     try:
         # Each download can change what the next must be: the nvcc that a mirror has decides the g++.
         while wanted := needs(decision, headers):
-            if wanted[0].kind in done:
+            if (wanted[0].kind, wanted[0].source) in done:
                 raise FetchError(f"{wanted[0].what} was downloaded but does not work; see `cudafix doctor`")
             fetcher.fetch(wanted[0])
-            done.add(wanted[0].kind)
+            done.add((wanted[0].kind, wanted[0].source))
             decision = decide()
     finally:
         with contextlib.suppress(OSError):

@@ -14,9 +14,10 @@ from .versions import Version
 
 @dataclass(frozen=True)
 class Switch:
-    variable: str  # CC or CXX
+    variable: str  # CC, CXX or CUDAHOSTCXX
     program: str
     fault: Fault  # Of the compiler that it replaces.
+    scopes: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Option:
 class Ranking:
     best: Option | None
     candidates: tuple[Candidate, ...]
+    verdicts: tuple[tuple[Toolkit, Option | Fault], ...]
     rejected: tuple[tuple[Toolkit, Fault], ...]
     outranked: tuple[str, ...]  # The nvcc of each toolkit that is complete but lost to a better one.
 
@@ -58,7 +60,8 @@ class Entry:
 
     link: a symlink to `source`. copy: a real file, by hard link where possible. text, script: `source`
     is the content. math: a copy with noexcept on `names`. stub: the driver functions that the headers
-    `names` declare, built by the command `source`.
+    `names` declare, built by the command `source`. bundle: a library that only loads the libraries
+    `names`, built the same way.
     """
 
     kind: str
@@ -70,6 +73,8 @@ class Entry:
 class Folder:
     path: str
     entries: Mapping[str, Entry]
+    # Its name doesn't follow these, so adding one rebuilds nothing, and it serves even if they can't be made.
+    extras: Mapping[str, Entry]
 
 
 @dataclass(frozen=True)

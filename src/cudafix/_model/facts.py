@@ -13,7 +13,7 @@ from .versions import Version
 # Where a toolkit can come from, in the order of choice.
 ARGUMENT, PIP, DOWNLOADED = "cuda_home", "pip wheels", "cudafix install"
 NAMED_ORIGINS = (ARGUMENT, "CUDA_HOME", "CUDA_PATH")
-ORIGINS = (*NAMED_ORIGINS, PIP, DOWNLOADED, "conda", "PATH", "system")
+ORIGINS = (*NAMED_ORIGINS, PIP, DOWNLOADED, "conda", "PATH", "system", "PYTORCH_NVCC", "CUDACXX")
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,11 @@ class Nvcc:
 
 @dataclass(frozen=True)
 class Home:
-    """A folder that can be CUDA_HOME just as it is."""
+    """A folder in which bin/nvcc works."""
 
     path: str
-    has_lib64: bool = True
+    cudart_in: str = "lib64"  # Or "lib", or "" where neither has libcudart.so.
+    has_headers: bool = True  # In include/. conda keeps them where only nvcc looks.
     only_cuda_in_bin: bool = True
 
 
@@ -65,7 +66,7 @@ class Toolkit:
     nvcc: Nvcc | None = None
     fault: Fault | None = None
     files: Files = field(default_factory=Files)
-    home: Home | None = None
+    homes: tuple[Home, ...] = ()  # Best first.
     gcc_beside_nvcc: str | None = None  # nvcc takes it ahead of the one on PATH.
 
 
@@ -108,6 +109,16 @@ class Driver:
     cuda: Version | None = None  # None: no driver.
     gpus: tuple[tuple[str, Version], ...] | None = ()  # Name and capability. None: can't tell.
     stub: str | None = None  # The stub that loads in the driver's place.
+    uuids: tuple[str, ...] = ()  # Of the GPUs.
+
+
+@dataclass(frozen=True)
+class Shadow:
+    """An older copy on LD_LIBRARY_PATH, which the loader would take in place of a wheel's library."""
+
+    library: str
+    foreign: str
+    foreign_version: Version
 
 
 @dataclass(frozen=True)
@@ -116,7 +127,7 @@ class Facts:
     requirement: Requirement
     python: Interpreter
     toolkits: tuple[Toolkit, ...]
-    wheels: Mapping[int, Files]  # By CUDA major.
+    wheels: Mapping[int, Files]  # By CUDA major. For a consumer from conda, conda's libraries stand here.
     host: Host
     ninja: Ninja | None
     python_headers: PythonHeaders = field(default_factory=PythonHeaders)
@@ -128,7 +139,15 @@ class Facts:
     system_installer: str | None = None  # "apt" or "dnf"
     named_addons: tuple[str, ...] = ()  # "cudnn" or "nccl", where the user's variables lead to its header.
     system_addons: tuple[str, ...] = ()  # The same, for the compiler's default folders.
-    users_nccl: bool = False  # Whether LD_LIBRARY_PATH has an NCCL.
+    home_in_use: str | None = None  # What CUDA_HOME would be taken to be without cudafix.
+    # Where each of CUDA_HOME (as `home_in_use`), CUDA_PATH, PATH, PYTORCH_NVCC and CUDACXX leads.
+    toolkit_behind: Mapping[str, Toolkit] = field(default_factory=dict)
+    compiler_finds_runtime: bool = False  # Whether the user's variables lead to cuda_runtime.h.
+    linker_finds_cudart: bool = False  # With no -L.
+    loadable: Mapping[str, str] = field(default_factory=dict)  # The CUDA libraries that the loader finds.
+    shadows: tuple[Shadow, ...] = ()
+    libraries_from_conda: bool = False
+    has_transformer_engine: bool = False
 
     @property
     def cuda(self) -> Version | None:

@@ -4,6 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class HostCommands(NamedTuple):
+    cc: str  # Behind nvcc in torch's builds.
+    cxx: str  # For .cpp files and the link.
+    for_plain_nvcc: str  # Behind nvcc as make and CMake run it, where CC counts for nothing.
 
 
 def nvcc_flags(env: Mapping[str, str]) -> str:
@@ -15,12 +22,8 @@ def ccbin_in(flags: str) -> str | None:
     return found[-1].strip("'\"") if found else None
 
 
-def commands_in_use(env: Mapping[str, str], default_gcc: str = "gcc") -> tuple[str, str]:
-    """The compiler behind nvcc, and the one for .cpp files. torch passes CC; the last -ccbin wins."""
-    for_nvcc = (
-        ccbin_in(env.get("NVCC_APPEND_FLAGS", ""))
-        or env.get("CC")
-        or ccbin_in(env.get("NVCC_PREPEND_FLAGS", ""))
-        or env.get("NVCC_CCBIN")
-    )
-    return for_nvcc or env.get("CC", default_gcc), env.get("CXX", "c++")  # torch passes an empty one on.
+def commands_in_use(env: Mapping[str, str], default_gcc: str | None = None) -> HostCommands:
+    """torch passes CC as -ccbin, even an empty one, and nvcc obeys the last -ccbin."""
+    plain = ccbin_in(nvcc_flags(env)) or env.get("NVCC_CCBIN") or default_gcc or "gcc"
+    cc = ccbin_in(env.get("NVCC_APPEND_FLAGS", "")) or env.get("CC", plain)
+    return HostCommands(cc, env.get("CXX", "c++"), plain)

@@ -1,4 +1,4 @@
-"""The outcome of a decision: all that a warm start needs."""
+"""The outcome of a decision: all that a warm start, and each build after it, needs."""
 
 from __future__ import annotations
 
@@ -8,28 +8,67 @@ from .._records import Candidate, Problem
 
 # The only variables that a plan may depend on. A saved plan is kept for their exact values.
 INPUT_VARIABLES = (
-    *("CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "PATH", "LD_LIBRARY_PATH", "CUDNN_HOME", "CUDNN_PATH"),
+    *(
+        "CUDA_HOME",
+        "CUDA_PATH",
+        "CONDA_PREFIX",
+        "PATH",
+        "CUDNN_HOME",
+        "CUDNN_PATH",
+        "PYTORCH_NVCC",
+        "CUDACXX",
+    ),
     *("CC", "CXX", "NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CUDAHOSTCXX"),
-    *("CPATH", "CPLUS_INCLUDE_PATH", "TORCH_CUDA_ARCH_LIST", "CUDA_VISIBLE_DEVICES", "TORCH_EXTENSIONS_DIR"),
+    *("CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "NVRTC_HOME", "CURAND_HOME"),
+    *(
+        "TORCH_CUDA_ARCH_LIST",
+        "CUDA_VISIBLE_DEVICES",
+        "TORCH_EXTENSIONS_DIR",
+        "TORCH_DONT_CHECK_COMPILER_ABI",
+    ),
 )
+
+# Scopes: the occasions on which a change can be in force.
+START = "start"  # From setup() on, in this process and its children.
+EXPORT = "export"  # Under `cudafix run` and `cudafix env`.
+GUESS = "guess"  # The same, until a program imports a consumer. It may yet set the variable itself.
+JIT_CPP, JIT_CUDA = "jit c++", "jit cuda"  # During load() or load_inline(), without or with a .cu file.
+SETUP_CPP, SETUP_CUDA = "setup.py c++", "setup.py cuda"
+ARCHS = "archs"  # While the consumer lists architectures, after it has failed to by itself.
+
+CUDA_BUILDS = (JIT_CUDA, SETUP_CUDA)
+BUILDS = (JIT_CPP, SETUP_CPP, *CUDA_BUILDS)
+ALWAYS = (START, EXPORT, *BUILDS)
 
 
 @dataclass(frozen=True)
-class Edit:
+class Change:
+    """An edit to a variable. Two are equal if they do the same."""
+
     variable: str
     mode: str  # "set", or for a colon list "prepend" or "append"
     value: str
+    cures: str = field(default="", compare=False)  # A cause's id. Empty: it alters no build.
+    why: str = field(default="", compare=False)
+    scopes: tuple[str, ...] = field(default=ALWAYS, compare=False)
+    notice: str = field(default="", compare=False)  # Said when it takes effect.
 
 
 @dataclass(frozen=True)
 class Plan:
     ok: bool
     cuda_home: str | None = None
-    cuda_version: str | None = None
+    cuda_version: str | None = None  # None beside a `cuda_home`: it has headers and libraries, but no nvcc.
     problems: tuple[Problem, ...] = ()
     candidates: tuple[Candidate, ...] = ()
-    edits: tuple[Edit, ...] = ()
-    overrides: tuple[str, ...] = ()  # The user's settings that the edits replace, in words.
-    protected_libraries: tuple[str, ...] = ()  # To preload, in this order, if a foreign copy hides them.
+    changes: tuple[Change, ...] = ()
+    preloads: tuple[str, ...] = ()  # In this order.
+    preload_notice: str = ""
     attributes: dict[str, str] = field(default_factory=dict)  # For the consumer's build module.
+    folders: tuple[str, ...] = ()  # Those that cudafix assembled for it.
+    nvcc_archs: tuple[str, ...] = ()  # As in compute_80.
+    unloadable: tuple[str, ...] = ()  # The libraries that the loader can't find without a run path.
     applies: bool = True  # False where the consumer has no use for CUDA.
+
+    def changes_in(self, *scopes: str) -> list[Change]:
+        return [change for change in self.changes if set(scopes) & set(change.scopes)]

@@ -14,8 +14,13 @@ class Conflict:
     """Compilers that claim to support each other, yet fail in the consumer's headers."""
 
     header: str
-    last_nvcc: Version
-    first_gcc: int
+    code: str  # What in that header trips them.
+    first_nvcc: Version = (0, 0)
+    last_nvcc: Version = (99, 0)
+    first_gcc: int = 0  # 0: it fails with any host compiler.
+
+    def holds_for(self, nvcc: Version) -> bool:
+        return self.first_nvcc <= nvcc <= self.last_nvcc
 
 
 @dataclass(frozen=True)
@@ -31,10 +36,12 @@ class Requirement:
     tools: tuple[str, ...] = ()  # "ninja", "Python.h"
     min_gcc: int = 0
     min_clang: int = 0
+    max_gcc_in_setup_py: Mapping[Version, int] = field(default_factory=dict)  # By nvcc's release.
     conflicts: tuple[Conflict, ...] = ()
     archs: tuple[str, ...] = ()  # The architectures that it accepts. Empty: unknown.
-    accepts_native: bool = True  # Whether "native" may stand for them.
     needs_lib64: bool = False
+    includes_cuda_home: bool = True  # Whether it gives the compilers $CUDA_HOME/include.
+    takes_one_word_cxx: bool = False  # If so, CXX="ccache g++" fails.
     bundled_libraries: Mapping[str, str] = field(default_factory=dict)  # CUDA's, inside its own package.
     can_write_builds: bool = True  # Whether its default build folder is writable.
     damage: Fault | None = None  # An edit to its files that stops every build.

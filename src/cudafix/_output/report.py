@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
-from .._apply import journal
+from .._model.plan import ARCHS, EXPORT, GUESS, JIT_CPP, JIT_CUDA, SETUP_CPP, SETUP_CUDA, START, Change, Plan
 from .._records import Candidate, Problem, Result
 
 _OTHER_CAUSES_SHOWN = 2
+_OCCASIONS = {
+    JIT_CPP: "in a C++ JIT build",
+    JIT_CUDA: "in a CUDA JIT build",
+    SETUP_CPP: "in a C++ setup.py",
+    SETUP_CUDA: "in a CUDA setup.py",
+    ARCHS: "where torch's own list fails",
+    EXPORT: "under `run` or `env`",
+    GUESS: "under `run` or `env`",
+}
 
 
 def candidate_lines(candidates: list[Candidate]) -> list[str]:
@@ -18,26 +25,31 @@ def candidate_lines(candidates: list[Candidate]) -> list[str]:
     return lines or ["  none found"]
 
 
-def change_lines(changes: Mapping[str, str | None], before: Mapping[str, str]) -> list[str]:
-    """The old value of a list shows as $NAME, which keeps PATH to one line."""
+def change_lines(plan: Plan) -> list[str]:
+    """Each change, with the fault that it cures."""
     lines = []
-    for name, value in changes.items():
-        if value is None:
-            lines.append(f"  unset {name}")
-        elif name != journal.VARIABLE:
-            old = before.get(name)
-            if old and value.endswith(":" + old):
-                value = f"{value[: -len(old)]}${name}"
-            elif old and value.startswith(old + ":"):
-                value = f"${name}{value[len(old) :]}"
-            lines.append(f"  {name}={value}")
+    for change in plan.changes:
+        name, value = change.variable, change.value
+        shown = {"set": value, "prepend": f"{value}:${name}", "append": f"${name}:{value}"}[change.mode]
+        reason = f"{change.why}  [{change.cures}]" if change.cures else "no fault: it alters no build"
+        lines += [f"  {name}={shown}", f"      {_when(change)}{reason}"]
+    if plan.preloads:
+        lines += [f"  preload {library}" for library in plan.preloads]
+        lines.append(f"      {plan.preload_notice}  [cuda-lib-shadowed]")
     return lines or ["  none"]
 
 
-def decision_text(result: Result, before: Mapping[str, str]) -> str:
+def _when(change: Change) -> str:
+    if START in change.scopes:
+        return ""
+    occasions = dict.fromkeys(_OCCASIONS[scope] for scope in change.scopes)
+    return f"only {', '.join(occasions)}: "
+
+
+def decision_text(result: Result, plan: Plan) -> str:
     chosen = f"using CUDA {result.cuda_version} at {result.cuda_home}"
     lines = [chosen if result.cuda_version else "no toolkit", "Toolkits", *candidate_lines(result.candidates)]
-    lines += ["Changes", *change_lines(result.changes, before)]
+    lines += ["Changes", *change_lines(plan)]
     if result.problems:
         lines += ["Problems", *map(str, result.problems)]
     return "\n".join(lines)

@@ -21,6 +21,11 @@ class Background(Generic[T]):
         except Exception as error:
             self._error = error
 
+    def ends_within(self, seconds: float) -> bool:
+        """A call that reads a hung mount can't be stopped, only left behind."""
+        self._thread.join(seconds)
+        return not self._thread.is_alive()
+
     def result(self) -> T:
         self._thread.join()
         if self._error:

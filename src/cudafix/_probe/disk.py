@@ -8,10 +8,16 @@ import os
 import signal
 import stat
 import subprocess
+import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from .reading import Fingerprint, fingerprint, read
+from .background import Background
+from .reading import Fingerprint, fingerprint, raise_if_passing, read
 
+# As a process ends, or as a wrapper script reports it.
+_KILLED = [
+    status for number in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT) for status in (-number, 128 + number)
+]
 TIMEOUT_SECONDS = 10
 _PERIODS_WHILE_BUSY = 4  # Many ranks on few cores, or a cold network disk, are slow but not hung.
 
@@ -23,17 +29,22 @@ class Disk:
         self._seen: set[str] = set()
         self._examined: set[str] = set()  # Of the others, only their existence matters.
         self._branches: dict[str, Disk] = {}
+        self._pending: set[str] = set()
+        self.silent_folders: list[str] = []
         self.inconclusive = False  # Something timed out, and may not next time.
+        self.tool_failed = self.tool_was_killed = False
 
     def branch(self, name: str) -> Disk:
         """A Disk for files that may turn out not to matter. They join this one's at `merge`."""
         branch = self._branches[name] = Disk()
-        branch._fingerprints = self._fingerprints
+        branch._fingerprints, branch._pending = self._fingerprints, self._pending
         return branch
 
     def merge(self, leave_out: Collection[str]) -> None:
         for name, branch in self._branches.items():
             self.inconclusive |= branch.inconclusive
+            self.tool_failed |= branch.tool_failed
+            self.tool_was_killed |= branch.tool_was_killed
             if name not in leave_out:
                 self._seen |= branch._seen
                 self._examined |= branch._examined
@@ -46,8 +57,25 @@ class Disk:
     def exists(self, path: str) -> bool:
         self._seen.add(path)
         if path not in self._fingerprints:
+            self._pending.add(path)
             self._fingerprints[path] = fingerprint(path)
+            self._pending.discard(path)
         return self._fingerprints[path] is not None
+
+    def waiting_for(self) -> str:
+        return ", ".join(sorted(self._pending.copy())) or "a slow disk or compiler"
+
+    def answering(self, folders: Sequence[str]) -> list[str]:
+        """Leaves out those on a hung mount, which the user's own program might never have touched."""
+        looks = {
+            folder: Background(_list_once, folder) for folder in folders if folder not in self.silent_folders
+        }
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        for folder, look in looks.items():
+            if not look.ends_within(max(0, deadline - time.monotonic())):
+                self.silent_folders.append(folder)
+                self.inconclusive = True
+        return [folder for folder in folders if folder not in self.silent_folders]
 
     def fingerprints(self) -> dict[str, Fingerprint | None]:
         """Leaves out what a folder's own fingerprint already shows: that a file appears in it, or goes."""
@@ -65,7 +93,8 @@ class Disk:
     def names(self, folder: str) -> list[str]:
         try:
             return sorted(os.listdir(folder)) if self.watch(folder) else []
-        except OSError:
+        except OSError as error:
+            raise_if_passing(error)
             return []
 
     def text(self, path: str) -> str:
@@ -80,7 +109,15 @@ class Disk:
         return [path for path in paths if os.path.lexists(path) and self.is_program(path)]
 
     def run(self, command: Sequence[str], env: Mapping[str, str], stdin: str = "") -> tuple[int | None, str]:
-        """The exit status (None after a time-out) and all the output."""
+        """The exit status (None after a time-out) and all the output. A killed tool gets a second try."""
+        status, output = self._run_once(command, env, stdin)
+        if status in _KILLED:
+            status, output = self._run_once(command, env, stdin)
+        self.tool_failed |= bool(status)
+        self.tool_was_killed |= status in _KILLED or "Too many open files" in output
+        return status, output
+
+    def _run_once(self, command: Sequence[str], env: Mapping[str, str], stdin: str) -> tuple[int | None, str]:
         try:
             process = subprocess.Popen(
                 command,
@@ -91,6 +128,7 @@ class Disk:
                 start_new_session=True,  # So that a wrapper's children can be stopped with it.
             )
         except OSError as error:
+            raise_if_passing(error)
             return 127, error.strerror or str(error)
         try:
             for period in range(_PERIODS_WHILE_BUSY):
@@ -108,6 +146,11 @@ class Disk:
                     process.wait(1)
                 if process.stdout:
                     process.stdout.close()
+
+
+def _list_once(folder: str) -> None:
+    with contextlib.suppress(OSError, ValueError), os.scandir(folder) as entries:
+        next(entries, None)
 
 
 def _is_busy(group: int) -> bool:

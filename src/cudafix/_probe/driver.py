@@ -36,4 +36,5 @@ def parse_driver(output: str, has_device: bool) -> Driver:
         may_have_gpus = has_device and (cuda or "started" not in lines)
         return Driver(cuda, gpus=None if may_have_gpus else ())
     gpus = re.findall(r"(?m)^gpu (\d+) (\d+) (.*)$", output)
-    return Driver(cuda, tuple((name, (int(major), int(minor))) for major, minor, name in gpus))
+    uuids = tuple(re.findall(r"(?m)^uuid (.*)$", output))
+    return Driver(cuda, tuple((name, (int(major), int(minor))) for major, minor, name in gpus), uuids=uuids)

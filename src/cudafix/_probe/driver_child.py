@@ -26,6 +26,9 @@ def _print_gpus() -> None:
         if nvml.nvmlDeviceGetCudaComputeCapability(device, ctypes.byref(major), ctypes.byref(minor)):
             return
         nvml.nvmlDeviceGetName(device, name, len(name))
+        uuid = ctypes.create_string_buffer(96)
+        if hasattr(nvml, "nvmlDeviceGetUUID") and not nvml.nvmlDeviceGetUUID(device, uuid, len(uuid)):
+            print("uuid", uuid.value.decode("ascii", "ignore"))
         print("gpu", major.value, minor.value, name.value.decode("ascii", "ignore"))
     print("listed")
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from .._catalog.layouts import SYSTEM_PLACES
+from .._catalog.layouts import DEFAULT_HOME, SYSTEM_PLACES
 from .._model.facts import ARGUMENT, DOWNLOADED, PIP
 from .._model.interpreter import Interpreter
 from .disk import Disk
@@ -26,6 +26,33 @@ def named_locations(disk: Disk, env: Mapping[str, str], named: str | None) -> li
     found = [_location(disk, ARGUMENT, named)] if named else []
     for variable in ("CUDA_HOME", "CUDA_PATH"):
         found += [_location(disk, variable, path) for path in _meant_folders(disk, env.get(variable, ""))]
+    return found
+
+
+def home_in_use(disk: Disk, env: Mapping[str, str], on_path: Sequence[str]) -> str | None:
+    """What torch takes for CUDA_HOME when left alone, as the very string that goes into its commands."""
+    named = env.get("CUDA_HOME") or env.get("CUDA_PATH")
+    if named:
+        return named
+    for nvcc in disk.which("nvcc", on_path):
+        return os.path.dirname(os.path.dirname(nvcc))
+    return DEFAULT_HOME if disk.exists(DEFAULT_HOME) else None
+
+
+def locations_behind(disk: Disk, env: Mapping[str, str], on_path: Sequence[str]) -> dict[str, Location]:
+    """Where each variable that can name an nvcc leads. A bare `nvcc` follows PATH, and is left out."""
+    found = {}
+    for variable, value in (
+        ("CUDA_HOME", home_in_use(disk, env, on_path)),
+        ("CUDA_PATH", env.get("CUDA_PATH")),
+    ):
+        for path in _meant_folders(disk, value or "")[:1]:
+            found[variable] = _location(disk, variable, path)
+    programs = {name: re.findall(r"\S*/nvcc\b", env.get(name, "")) for name in ("PYTORCH_NVCC", "CUDACXX")}
+    for variable, paths in {**programs, "PATH": disk.which("nvcc", on_path)}.items():
+        for path in paths[:1]:
+            nvcc = path if disk.is_program(path) else None
+            found[variable] = Location(variable, os.path.dirname(os.path.dirname(path)), nvcc)
     return found
 
 

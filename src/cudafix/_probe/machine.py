@@ -5,30 +5,40 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from .._cache import downloads
 from .._catalog.components import REPLACEABLE
-from .._model.facts import Facts, Files, Toolkit
+from .._model.facts import Facts, Files
 from .._model.host_commands import commands_in_use
 from .._model.interpreter import Interpreter
 from .._model.plan import INPUT_VARIABLES
 from .._model.requirement import Requirement
-from . import wheels
+from .._model.versions import Version
+from . import loader, wheels
 from .background import Background
 from .compilers import find_host
 from .disk import Disk
 from .driver import find_driver
 from .files import read_files
-from .locations import named_locations, other_locations
-from .toolkit import inspect, one_for_each_nvcc
+from .locations import home_in_use, locations_behind, named_locations, other_locations
+from .survey import Survey
+from .toolkit import files_under
 from .tools import find_ninja, find_python_headers
+
+_FOLDER_LISTS = ("PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "CPLUS_INCLUDE_PATH")
 
 
 def probe(
-    python: Interpreter, requirement: Requirement, env: Mapping[str, str], named: str | None, disk: Disk
+    python: Interpreter,
+    requirement: Requirement,
+    users_env: Mapping[str, str],
+    named: str | None,
+    load_path_at_start: Sequence[str],
+    disk: Disk,
 ) -> Facts:
+    env = _without_hung_folders(disk, users_env, load_path_at_start)
     if requirement.folder:  # Its run path leads to the wheels beside it, whatever comes earlier on sys.path.
         sites = (os.path.dirname(requirement.folder), *python.sites)
         python = replace(python, sites=tuple(dict.fromkeys(sites)))
@@ -37,20 +47,20 @@ def probe(
     stored, downloaded = downloads.find(disk), defaultdict(list)
     for download in stored:
         downloaded[download.kind].append(download.path)
-    locations, majors = [], []
+    locations, behind, majors = [], {}, []
     if not requirement.no_cuda:
+        behind = locations_behind(disk, env, on_path)
         locations = named_locations(disk, env, named)
         locations += other_locations(disk, python, env, on_path, downloaded["nvcc"])
+        locations += [behind[name] for name in ("PYTORCH_NVCC", "CUDACXX") if name in behind]
         majors = [major] if major else sorted(wheels.majors(disk, python.sites))
+    in_use = home_in_use(disk, env, on_path)
 
     # A ninja written in Python must not start the hook, and the user's nvcc flags are for real builds.
     child_env = {name: value for name, value in env.items() if not name.startswith("NVCC_")}
     child_env.update(CUDAFIX="0", LC_ALL="C")
-    by_nvcc, wheel_roots = one_for_each_nvcc(disk, locations), wheels.shared_roots(disk, python.sites)
-    inspections = [
-        Background(inspect, disk.branch(nvcc), location, child_env, wheel_roots, major)
-        for nvcc, location in by_nvcc.items()
-    ]
+    survey = Survey(disk, locations, behind)
+    survey.start(child_env, wheels.shared_roots(disk, python.sites), major, in_use)
     driver = Background(find_driver, disk, python, child_env)
     ninja = Background(find_ninja, disk, python, child_env, on_path, downloaded["ninja"])
     prefixes = [
@@ -58,24 +68,31 @@ def probe(
         *downloaded["gcc"],
         *(each.path for each in locations if each.origin == "conda"),
     ]
-    beside_nvcc = filter(disk.is_program, (f"{os.path.dirname(nvcc)}/gcc" for nvcc in by_nvcc))
+    beside_nvcc = filter(disk.is_program, (f"{os.path.dirname(nvcc)}/gcc" for nvcc in survey.by_nvcc))
     commands = ["gcc", *commands_in_use(env), *beside_nvcc]
     host = Background(find_host, disk, commands, child_env, on_path, prefixes)
     wheel_files = {each: wheels.read_wheels(disk, python.sites, each) for each in majors}
 
-    toolkits: dict[str, Toolkit] = {}
-    for toolkit in (inspection.result() for inspection in inspections):
-        # Some wrappers show which nvcc they lead to only when they run.
-        toolkits.setdefault(toolkit.nvcc.path if toolkit.nvcc else toolkit.path, toolkit)
+    conda = disk.exists(f"{python.prefix}/conda-meta")
+    from_conda = bool(conda and requirement.cuda and not wheel_files[requirement.cuda[0]].libraries)
+    if from_conda and requirement.cuda:
+        wheel_files[requirement.cuda[0]] = _conda_libraries(disk, python.prefix, requirement.cuda)
+
+    toolkits, toolkit_behind = survey.result()
     named_includes = [*env.get("CPATH", "").split(":"), *env.get("CPLUS_INCLUDE_PATH", "").split(":")]
     named_includes += [f"{env[name]}/include" for name in ("CUDNN_HOME", "CUDNN_PATH") if env.get(name)]
     system_includes = ["/usr/local/include", "/usr/include", f"/usr/include/{python.machine}-linux-gnu"]
-    load_path = filter(None, env.get("LD_LIBRARY_PATH", "").split(":"))
+    link_path = [
+        *env.get("LIBRARY_PATH", "").split(":"),
+        "/usr/local/lib",
+        f"/usr/lib/{python.machine}-linux-gnu",
+    ]
+    loaded_wheels = wheel_files[major] if major and not from_conda else Files()
     return Facts(
-        env={name: env[name] for name in INPUT_VARIABLES if name in env},
+        env={name: users_env[name] for name in INPUT_VARIABLES if name in users_env},
         requirement=requirement,
         python=python,
-        toolkits=tuple(toolkits.values()),
+        toolkits=toolkits,
         wheels=wheel_files,
         host=host.result(),
         ninja=ninja.result(),
@@ -86,12 +103,31 @@ def probe(
         ),
         toolkit_pin=wheels.toolkit_pin(disk, python.sites),
         installer="uv" if re.search(r"(?m)^uv = ", disk.text(f"{python.prefix}/pyvenv.cfg")) else "pip",
-        conda=disk.exists(f"{python.prefix}/conda-meta"),
+        conda=conda,
         system_installer=next((name for name in ("apt", "dnf") if disk.exists(f"/usr/bin/{name}")), None),
         named_addons=_addons_in(disk, named_includes),
         system_addons=_addons_in(disk, system_includes),
-        users_nccl=any(disk.exists(f"{folder}/libnccl.so.2") for folder in load_path),
+        home_in_use=in_use,
+        toolkit_behind=toolkit_behind,
+        compiler_finds_runtime=any(disk.exists(f"{top}/cuda_runtime.h") for top in named_includes if top),
+        linker_finds_cudart=any(disk.exists(f"{top}/libcudart.so") for top in link_path if top),
+        loadable=loader.loadable(disk, env.get("LD_LIBRARY_PATH", "").split(":")),
+        shadows=loader.shadows(disk, loaded_wheels, disk.answering(load_path_at_start)),
+        libraries_from_conda=from_conda,
+        has_transformer_engine=any(disk.exists(f"{site}/transformer_engine") for site in python.sites),
     )
+
+
+def _without_hung_folders(disk: Disk, env: Mapping[str, str], others: Sequence[str]) -> dict[str, str]:
+    lists = {name: env[name].split(":") for name in _FOLDER_LISTS if name in env}
+    answering = disk.answering([*others, *(folder for folders in lists.values() for folder in folders)])
+    return {**env, **{name: ":".join(filter(answering.__contains__, lists[name])) for name in lists}}
+
+
+def _conda_libraries(disk: Disk, prefix: str, release: Version) -> Files:
+    """A consumer from conda loads conda's libraries, as one from pip loads the wheels'."""
+    files = files_under(disk, prefix, release)
+    return replace(files, crt=None) if f"libcudart.so.{release[0]}" in files.libraries else Files()
 
 
 def _search_path(disk: Disk, env: Mapping[str, str]) -> list[str]:

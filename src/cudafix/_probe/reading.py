@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 from typing import NamedTuple
 
@@ -28,13 +29,18 @@ def read(path: str) -> str:
     try:
         with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
             return os.fsdecode(file.read() or b"")
-    except (OSError, ValueError):
+    except (OSError, ValueError) as error:
+        raise_if_passing(error)
         return ""
 
 
-def value_at_start(name: str) -> str | None:
-    """A variable as the loader saw it, whatever this process has set since."""
-    for setting in read("/proc/self/environ").split("\0"):
-        if setting.startswith(name + "="):
-            return setting.partition("=")[2]
-    return None
+def variables_at_start() -> dict[str, str]:
+    """As this process was given them, whatever it has set since."""
+    settings = (setting.partition("=") for setting in read("/proc/self/environ").split("\0") if setting)
+    return {name: value for name, _, value in settings}
+
+
+def raise_if_passing(error: Exception) -> None:
+    """A shortage says nothing of the file, and must not be taken for its absence."""
+    if getattr(error, "errno", None) in (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN):
+        raise error

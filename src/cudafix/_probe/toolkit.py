@@ -15,6 +15,7 @@ from .._model.versions import Version, dotted
 from .disk import Disk
 from .files import read_files
 from .locations import Location
+from .reading import raise_if_passing
 from .wheels import with_releases
 
 # Programs that must not come to the front of PATH along with nvcc.
@@ -28,19 +29,23 @@ class _Unusable(Exception):
         self.fault = Fault(cause, evidence)
 
 
-def one_for_each_nvcc(disk: Disk, locations: Sequence[Location]) -> dict[str, Location]:
-    """A link or a plain wrapper and the nvcc behind it are one toolkit. Its first location counts."""
-    unique: dict[str, Location] = {}
-    for location in locations:
-        key = location.nvcc and _evident_nvcc(disk, location.nvcc)
-        unique.setdefault(key or os.path.realpath(location.nvcc or location.path), location)
-    return unique
+def identity_of(disk: Disk, location: Location) -> str:
+    evident = location.nvcc and _evident_nvcc(disk, location.nvcc)
+    return evident or os.path.realpath(location.nvcc or location.path)
 
 
 def inspect(
-    disk: Disk, location: Location, env: Mapping[str, str], wheel_roots: Sequence[str], major: int | None
+    disk: Disk,
+    location: Location,
+    env: Mapping[str, str],
+    wheel_roots: Sequence[str],
+    major: int | None,
+    home_in_use: str | None = None,
 ) -> Toolkit:
-    """A toolkit of another major than `major` is looked at no further than its version."""
+    """A toolkit of another major than `major` is looked at no further than its version.
+
+    `home_in_use` is given if that leads to this nvcc. It is then the first choice as the toolkit's home.
+    """
     toolkit = Toolkit(location.origin, location.path)
     if location.nvcc is None:
         missing = "has no bin/nvcc" if disk.exists(location.path) else "does not exist"
@@ -62,12 +67,12 @@ def inspect(
         _check_backend(disk, nvcc, env)
     except _Unusable as unusable:
         return replace(toolkit, fault=unusable.fault)
-    homes = (_whole_home(disk, path, nvcc) for path in dict.fromkeys((location.path, root)))
+    paths = dict.fromkeys(filter(None, (home_in_use, location.path, root)))
     return replace(
         toolkit,
         nvcc=nvcc,
-        files=_files_under(disk, root, version[:2]),
-        home=next(filter(None, homes), None),
+        files=files_under(disk, root, version[:2]),
+        homes=tuple(filter(None, (_home(disk, path, nvcc) for path in paths if os.path.isabs(path)))),
         gcc_beside_nvcc=next(iter(disk.which("gcc", [folder])), None),
     )
 
@@ -155,7 +160,8 @@ def _check_backend(disk: Disk, nvcc: Nvcc, env: Mapping[str, str]) -> None:
             arch = "".join(map(str, nvcc.archs[0])) if nvcc.archs else "75"
             _output(disk, [nvcc.tools["nvvm/bin/cicc"], "-arch", f"compute_{arch}", source, "-o", ptx], env)
             release = parse_version(Disk().text(ptx))
-    except OSError:
+    except OSError as error:
+        raise_if_passing(error)
         disk.inconclusive = True  # Having no scratch space is not the toolkit's fault.
     else:
         if release is None:
@@ -168,7 +174,7 @@ def _check_backend(disk: Disk, nvcc: Nvcc, env: Mapping[str, str]) -> None:
             raise _Unusable("toolkit-parts-mismatch", evidence)
 
 
-def _files_under(disk: Disk, root: str, release: Version) -> Files:
+def files_under(disk: Disk, root: str, release: Version) -> Files:
     machine = os.uname().machine
     targets = ("sbsa-linux", "aarch64-linux") if machine == "aarch64" else (f"{machine}-linux",)
     tops = [*(f"{root}/targets/{target}" for target in targets), root]
@@ -181,8 +187,7 @@ def _files_under(disk: Disk, root: str, release: Version) -> Files:
     return replace(files, cccl_release=files.cccl_release or files.runtime or release)
 
 
-def _whole_home(disk: Disk, path: str, nvcc: Nvcc) -> Home | None:
-    """The folder as a Home, if torch's commands would find all that they need in it."""
+def _home(disk: Disk, path: str, nvcc: Nvcc) -> Home | None:
     entry = f"{path}/bin/nvcc"
     if not disk.is_program(entry):
         return None
@@ -190,15 +195,15 @@ def _whole_home(disk: Disk, path: str, nvcc: Nvcc) -> Home | None:
     is_wrapper = os.path.realpath(entry) != nvcc.path
     started_in = os.path.dirname(nvcc.path if is_wrapper else entry)
     reaches_cicc = any(disk.exists(f"{started_in}/{place}") for place in ("../nvvm/bin/cicc", "cicc"))
-    headers = ("cuda_runtime.h", "crt/host_config.h")
     if not (reaches_cicc and disk.exists(f"{started_in}/nvcc.profile")):
         return None
-    if not all(disk.exists(f"{path}/include/{name}") for name in headers):
-        return None
-    lib = "lib64" if disk.exists(f"{path}/lib64") else "lib"
-    by_default = os.path.realpath(path) == "/usr" and f"/usr/lib/{os.uname().machine}-linux-gnu/libcudart.so"
-    in_linker_path = bool(by_default and disk.exists(by_default))
-    if not (in_linker_path or disk.exists(f"{path}/{lib}/libcudart.so")):
-        return None
-    only_cuda = not any(map(_NOT_CUDA.fullmatch, disk.names(f"{path}/bin")))
-    return Home(path, has_lib64=lib == "lib64" or in_linker_path, only_cuda_in_bin=only_cuda)
+    lib = "lib64" if disk.exists(f"{path}/lib64") else "lib"  # torch tries lib only where there is no lib64.
+    cudart_in = lib if disk.exists(f"{path}/{lib}/libcudart.so") else ""
+    if os.path.realpath(path) == "/usr" and disk.exists(
+        f"/usr/lib/{os.uname().machine}-linux-gnu/libcudart.so"
+    ):
+        cudart_in = "lib64"  # As good as that, since the linker always looks there.
+    has_headers = all(
+        disk.exists(f"{path}/include/{name}") for name in ("cuda_runtime.h", "crt/host_config.h")
+    )
+    return Home(path, cudart_in, has_headers, not any(map(_NOT_CUDA.fullmatch, disk.names(f"{path}/bin"))))

@@ -18,6 +18,11 @@ extern "C" int answer() { int version; cudaRuntimeGetVersion(&version); return C
 #include <cuda_runtime.h>
 extern "C" int answer() { int version; cudaRuntimeGetVersion(&version); return CUDART_VERSION; }
 """,
+    "aten.cpp": """
+#include <ATen/cuda/CUDAContextLight.h>
+extern "C" int answer() { int version; cudaRuntimeGetVersion(&version); return CUDART_VERSION; }
+""",
+    "version.cpp": '#include <torch/version.h>\nextern "C" int answer() { return TORCH_VERSION_MINOR; }\n',
     "thrust.cpp": """
 #include <cuda.h>
 #include <thrust/version.h>

@@ -8,43 +8,108 @@ from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import Any
 
-from ..._model.plan import Plan
+from ..._cache import usage
+from ..._model.plan import JIT_CPP, JIT_CUDA, SETUP_CPP, SETUP_CUDA, START, Plan
 from ..errors import explained
 from ..patches import Patches, has_parameters
-from . import ninja, run_path
+from ..watchers import Planner
+from . import builds, jit, run_path
 from .baton import Baton
 from .output import TeeingSubprocess, copied_stderr
+from .settings import BuildSettings, has_kernels
 
-_patches = Patches()
+_attached: list[_Wrappers] = []
 
 
-def attach(module: ModuleType, plan: Plan) -> None:
-    _patches.undo()
-    for name, value in plan.attributes.items():
-        if getattr(module, name, value) != value:
-            _patches.set(module, name, value)
-    if getattr(module, "subprocess", None) is subprocess:
-        _patches.set(module, "subprocess", TeeingSubprocess())
-    if _has_known_baton(module):
-        _patches.set(module, "FileBaton", Baton)
-    wrap = functools.partial(_patches.wrap, module)
-    wrap("_run_ninja_build", ninja.run_ninja_build, "build_directory", "error_prefix")
-    wrap("_jit_compile", functools.partial(ninja.jit_compile, module), "name", "build_directory")
-    wrap("_get_num_workers", ninja.get_num_workers)
-    wrap("_import_module_from_library", run_path.import_library)
-    wrap("_join_cuda_home", _explained_call)
-    # Newer torch hides the class, so as not to import setuptools' build_ext until it is asked for.
-    builder = vars(module).get("BuildExtension") or vars(module).get("_BUILD_EXTENSION_CLASS")
-    _patches.wrap(builder, "build_extensions", _build_extensions, "self")
+def attach(module: ModuleType, plan: Plan, planner: Planner) -> None:
+    _detach()
+    _attached.append(_Wrappers(module, BuildSettings(module, plan, planner)))
 
 
 def restore(module: ModuleType, undone: Mapping[str, str | None], applied: Mapping[str, str]) -> None:
     """Detaches. A module that was imported under cudafix's variables gets the values of the user's."""
-    _patches.undo()
+    _detach()
     if "CUDA_HOME" in undone and getattr(module, "CUDA_HOME", None) == applied.get("CUDA_HOME"):
         vars(module)["CUDA_HOME"] = getattr(module, "_find_cuda_home", lambda: undone["CUDA_HOME"])()
     if "CUDNN_HOME" in undone and getattr(module, "CUDNN_HOME", None) == applied.get("CUDNN_HOME"):
         vars(module)["CUDNN_HOME"] = undone["CUDNN_HOME"]
+
+
+def _detach() -> None:
+    while _attached:
+        _attached.pop().undo()
+
+
+class _Wrappers:
+    def __init__(self, module: ModuleType, settings: BuildSettings) -> None:
+        self._module, self._settings, self._patches = module, settings, Patches()
+        if getattr(module, "subprocess", None) is subprocess:
+            self._patches.set(module, "subprocess", TeeingSubprocess())
+        if _has_known_baton(module):
+            self._patches.set(module, "FileBaton", Baton)
+        wrap = functools.partial(self._patches.wrap, module)
+        wrap("_jit_compile", self._jit_compile, "name", "sources", "build_directory", all_arguments=True)
+        wrap("_run_ninja_build", self._run_ninja_build, "build_directory", "error_prefix")
+        wrap("_get_num_workers", builds.limit_jobs)
+        wrap("_get_cuda_arch_flags", settings.arch_flags)
+        wrap("_import_module_from_library", run_path.import_library)
+        wrap("_join_cuda_home", self._join_cuda_home, "paths")
+        wrap("verify_ninja_availability", self._verify_ninja)
+        wrap("CUDAExtension", self._cuda_extension, "sources")
+        # Newer torch hides the class, so as not to import setuptools' build_ext until it is asked for.
+        builder = vars(module).get("BuildExtension") or vars(module).get("_BUILD_EXTENSION_CLASS")
+        if builder:
+            self._patches.wrap(builder, "__init__", self._choose_back_end)
+            self._patches.inherit(builder, "run")
+            self._patches.wrap(builder, "run", self._run_build_ext, "self")
+            self._patches.wrap(builder, "build_extensions", self._build_extensions, "self")
+
+    def undo(self) -> None:
+        self._patches.undo()
+        self._settings.undo()
+
+    def _jit_compile(self, call: Callable[[], Any], arguments: dict[str, Any]) -> Any:
+        if isinstance(arguments["sources"], str):
+            arguments = {**arguments, "sources": [arguments["sources"]]}
+        scope = JIT_CUDA if has_kernels(arguments["sources"]) else JIT_CPP
+        with explained(), self._settings.during(scope), jit.running(self._module, arguments):
+            return call()
+
+    def _run_ninja_build(self, call: Callable[[], Any], build_directory: str, error_prefix: str) -> Any:
+        usage.note_build(self._settings.plan.folders, build_directory)
+        return builds.run_ninja(call, build_directory, error_prefix)
+
+    def _join_cuda_home(self, call: Callable[[], Any], paths: tuple[str, ...]) -> Any:
+        with explained():
+            return self._settings.join_cuda_home(call, paths)
+
+    def _verify_ninja(self, call: Callable[[], Any]) -> Any:
+        with self._settings.during(JIT_CPP):  # DeepSpeed asks this before it calls load().
+            return call()
+
+    def _cuda_extension(self, call: Callable[[], Any], sources: Any) -> Any:
+        is_list = isinstance(sources, (list, tuple))  # Looking into a generator would use it up.
+        with self._settings.describing(SETUP_CUDA if is_list and has_kernels(sources) else SETUP_CPP):
+            return call()
+
+    def _choose_back_end(self, call: Callable[[], Any]) -> Any:
+        with self._settings.during(START):  # Without any ninja that `cudafix run` has exported.
+            return call()
+
+    def _run_build_ext(self, call: Callable[[], Any], command: Any) -> Any:
+        """setuptools reads CC and CXX here, before it calls build_extensions."""
+        with_kernels = any(has_kernels(extension.sources) for extension in command.extensions or ())
+        with self._settings.during(SETUP_CUDA if with_kernels else SETUP_CPP):
+            return call()
+
+    def _build_extensions(self, call: Callable[[], Any], command: Any) -> Any:
+        def build() -> Any:
+            run_path.add_to_links(command, self._settings.plan.unloadable)
+            output = bytearray()
+            with explained(output), copied_stderr(output):
+                return call()
+
+        return self._run_build_ext(build, command)  # A subclass may have its own run().
 
 
 def _has_known_baton(module: ModuleType) -> bool:
@@ -52,15 +117,3 @@ def _has_known_baton(module: ModuleType) -> bool:
         return False
     methods = {name for name in vars(module.FileBaton) if not name.startswith("_")}
     return methods == {"try_acquire", "wait", "release"}
-
-
-def _explained_call(call: Callable[[], Any]) -> Any:
-    with explained():
-        return call()
-
-
-def _build_extensions(call: Callable[[], Any], command: Any) -> Any:
-    run_path.add_to_links(command)
-    output = bytearray()
-    with explained(output), copied_stderr(output):
-        return call()

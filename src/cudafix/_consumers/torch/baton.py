@@ -10,18 +10,18 @@ from typing import Any
 
 from ..._cache.locks import locked
 from ..._output.notices import say
-from . import stale_locks
+from . import jit, stale_locks
 
 _POLL_SECONDS = 0.1
 _POLLS_PER_CHECK = 10
-_POLLS_BEFORE_NOTICE = 3000
+_POLLS_BEFORE_NOTICE = 600
 
 
 class Baton:
     """Uses torch's own lock file, so it excludes processes without cudafix too.
 
-    Every rank takes its turn, as in newer torch. A waiter's ninja has nothing to do after a good build,
-    and the waiter never loads a library that is missing or out of date.
+    A waiter goes straight on to load only what another process has just built from the same request.
+    Otherwise it takes its turn, so it never loads a library that is missing or out of date.
     """
 
     def __init__(self, lock_file_path: str, *_args: Any, **_kwargs: Any) -> None:
@@ -29,16 +29,24 @@ class Baton:
         self._released = threading.Event()
 
     def try_acquire(self) -> bool:
-        polls = 0
-        while not self._create():
+        build, polls = jit.current(), 0
+        while True:
+            shared = build and build.ended_elsewhere()
+            if shared and shared.log is None:
+                return False
+            if self._create():
+                break
+            polls += 1
             if polls % _POLLS_PER_CHECK == 0:
                 self._remove_if_stale()
-            polls += 1
             if polls == _POLLS_BEFORE_NOTICE:
                 say(f"still waiting for {self.lock_file_path}; if no build is running on any host, delete it")
             time.sleep(_POLL_SECONDS)
         threading.Thread(target=self._beat, daemon=True).start()
         return True
+
+    def wait(self) -> None:
+        """try_acquire has done the waiting."""
 
     def release(self) -> None:
         self._released.set()

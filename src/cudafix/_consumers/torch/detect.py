@@ -9,14 +9,14 @@ import sys
 from dataclasses import replace
 
 from ..._cache import roots
+from ..._catalog.conflicts import FIRST_COMPILERS, TORCH_CONFLICTS
 from ..._model.fault import Fault
-from ..._model.requirement import Conflict, Requirement
+from ..._model.requirement import Requirement
+from ..._model.versions import Version
 from ..._probe.disk import Disk
 from ..._probe.files import is_cuda_library
 
 _ATEN_HEADERS = ("cublas_v2.h", "cusparse.h", "cusolverDn.h")  # ATen/cuda/CUDAContext.h includes these.
-_FRAGILE_CAST = "caster.operator typename make_caster<T>::template cast_op_type<T>()"
-_CAST_CONFLICT = Conflict("pybind11/cast.h", last_nvcc=(12, 1), first_gcc=12)
 
 
 def requirement(disk: Disk) -> Requirement | None:
@@ -24,26 +24,43 @@ def requirement(disk: Disk) -> Requirement | None:
     found = parse_version_file(folder, disk.text(f"{folder}/version.py")) if folder else None
     if found is None:
         return None
-    builder = disk.text(f"{folder}/utils/cpp_extension.py")
-    checks = disk.text(f"{folder}/include/c10/util/C++17.h")
+    # conda's torch keeps its headers in the prefix.
+    includes = (f"{folder}/include", os.path.normpath(f"{folder}/../../../../include"))
+
+    def header(name: str) -> str:
+        return disk.text(next(filter(disk.exists, (f"{top}/{name}" for top in includes)), ""))
+
+    builder, checks = disk.text(f"{folder}/utils/cpp_extension.py"), header("c10/util/C++17.h")
     archs = re.search(r"supported_arches = \[(.*?)\]", builder, re.S)
-    needs_cxx20 = "-std=c++20" in builder  # gcc 9 and clang 9 don't know the flag.
-    has_fragile_cast = _FRAGILE_CAST in disk.text(f"{folder}/include/pybind11/cast.h")
-    bundled = filter(is_cuda_library, disk.names(f"{folder}/lib"))
+    standard = max(map(int, re.findall(r"__cplusplus < (\d+)", header("ATen/ATen.h"))), default=0)
+    first_gcc, first_clang = FIRST_COMPILERS[max([201402, *(s for s in FIRST_COMPILERS if s <= standard)])]
+    bundled, cache = filter(is_cuda_library, disk.names(f"{folder}/lib")), roots.cache_folder()
     return replace(
         found,
         headers=_ATEN_HEADERS,
         tools=("ninja", "Python.h"),
-        min_gcc=_lowest("__GNUC__", checks, 10 if needs_cxx20 else 5),
-        min_clang=_lowest("__clang_major__", checks, 10 if needs_cxx20 else 4),
-        conflicts=(_CAST_CONFLICT,) if has_fragile_cast else (),
+        min_gcc=_lowest("__GNUC__", checks, first_gcc),
+        min_clang=_lowest("__clang_major__", checks, first_clang),
+        max_gcc_in_setup_py=parse_gcc_bounds(builder),
+        conflicts=tuple(each for each in TORCH_CONFLICTS if each.code in header(each.header)),
         archs=tuple(re.findall(r"\d+\.\d\w?", archs[1])) if archs else (),
-        accepts_native=bool(re.search(r"""== ['"]native['"]""", builder)),
         needs_lib64="extra_lib_dir" not in builder and found.version.startswith(("1.", "2.0.", "2.1.")),
+        includes_cuda_home="conda_cuda_include" not in builder,
+        takes_one_word_cxx="_shell_join(_wrap_compiler(" in builder or "['which', compiler]" in builder,
         bundled_libraries={name: f"{folder}/lib/{name}" for name in bundled},
-        can_write_builds=roots.is_writable(os.path.join(roots.cache_folder(), "torch_extensions")),
+        can_write_builds=bool(cache and roots.is_writable(f"{cache}/torch_extensions")),
         damage=_damage(found.folder, builder),
     )
+
+
+def parse_gcc_bounds(builder: str) -> dict[Version, int]:
+    """The highest gcc for each CUDA release in torch's table, whose rows end in the first one refused."""
+    table = builder.partition("\nCUDA_GCC_VERSIONS")[2].partition("}")[0]
+    bounds: dict[Version, int] = {}
+    for row in re.findall(r"'(\d+)\.(\d+)': .*\((\d+), (\d+)(?:, \d+)?\)\),", table):
+        cuda_major, cuda_minor, gcc_major, gcc_minor = map(int, row)
+        bounds[cuda_major, cuda_minor] = gcc_major if gcc_minor else gcc_major - 1
+    return bounds
 
 
 def parse_version_file(folder: str, text: str) -> Requirement | None:

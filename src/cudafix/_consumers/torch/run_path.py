@@ -8,11 +8,11 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..._apply import journal
-from ..._apply.preload import preload
+from ..._apply.preload import is_loaded, preload
 
 
 def import_library(call: Callable[[], Any]) -> Any:
@@ -26,15 +26,26 @@ def import_library(call: Callable[[], Any]) -> Any:
                 raise
 
 
-def add_to_links(command: Any) -> None:
-    """The link line of conda's and pyenv's Python always has an -rpath."""
+def add_to_links(command: Any, unloadable: Sequence[str]) -> None:
+    """Only where the extension could not be imported otherwise. conda's and pyenv's Python pass an -rpath."""
     with contextlib.suppress(AttributeError, TypeError):
         for extension in command.extensions:
             words = [*command.compiler.linker_so, *extension.extra_link_args]
-            if extension.runtime_library_dirs or any("-rpath" in word for word in words):
+            rpaths = [*extension.runtime_library_dirs, *(word for word in words if "-rpath" in word)]
+            linked = {
+                *extension.libraries,
+                *(word[2:].lstrip(":") for word in words if word.startswith("-l")),
+            }
+            needed = [name for name in unloadable if {name, name[3:].partition(".so")[0]} & linked]
+            folders = re.findall(r"/[^,:=]*", " ".join(rpaths).replace(" -", ","))
+            if rpaths and not all(_is_reachable(name, folders) for name in needed):
                 extension.runtime_library_dirs = [*extension.runtime_library_dirs, *_run_path()]
 
 
+def _is_reachable(library: str, run_path: list[str]) -> bool:
+    return is_loaded(library) or any(os.path.exists(f"{folder}/{library}") for folder in run_path)
+
+
 def _run_path() -> list[str]:
-    edits = journal.read(os.environ).edits_of("LD_RUN_PATH")
-    return [folder for edit in edits for folder in edit.value.split(":")]
+    changes = [change for change in journal.read(os.environ).changes if change.variable == "LD_RUN_PATH"]
+    return [folder for change in changes for folder in change.value.split(":")]

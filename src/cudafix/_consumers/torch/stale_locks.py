@@ -12,11 +12,13 @@ import time
 from ..._cache.roots import cache_folder
 from ..._model.interpreter import Interpreter
 from ..._model.requirement import Requirement
+from ..._output.notices import say
 from ..._probe.reading import read
 
 LOCK_NAME = "lock"
 HEARTBEAT_SECONDS = 10
 _SILENCE_SECONDS = 180  # Far more than a heartbeat, a network file system's caching and clock drift.
+_POLLS_BEFORE_NOTICE, _LEFTOVER_POLLS = 25, 9000  # Five seconds, and half an hour.
 _BUILD_TOOLS = ("ninja", "nvcc", "cicc", "ptxas", "cudafe++", "cc1plus", "as", "ld")
 _LOCAL_FILE_SYSTEMS = (
     *("ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "bcachefs"),
@@ -29,14 +31,32 @@ def owner_mark() -> bytes:
     return f"cudafix {read('/proc/sys/kernel/random/boot_id').strip()}\n".encode()
 
 
-def tools_running_in(folder: str) -> bool:
-    """ninja and its compilers outlive a killed Python."""
-    folder = os.path.realpath(folder)
+def wait_for_leftover_tools(folder: str) -> None:
+    """ninja and its compilers outlive a killed Python, and would write the same files as a new build."""
+    for poll in range(_LEFTOVER_POLLS):
+        running = _leftover_tools(os.path.realpath(folder))
+        if not running:
+            return
+        if poll == _POLLS_BEFORE_NOTICE:
+            say(f"waiting for an earlier build in {folder} to end (process {running[0]})")
+        time.sleep(0.2)
+
+
+def _leftover_tools(folder: str) -> list[int]:
+    """A ninja that started this process, and its other jobs, are no leftovers."""
+    tools = []
     for process in glob.glob("/proc/[0-9]*"):
         with contextlib.suppress(OSError):
             if os.readlink(f"{process}/cwd") == folder and read(f"{process}/comm").strip() in _BUILD_TOOLS:
-                return True
-    return False
+                tools.append(int(os.path.basename(process)))
+    above_us = set(_lineage(os.getpid())) & set(tools)
+    return [tool for tool in tools if above_us.isdisjoint(_lineage(tool))]
+
+
+def _lineage(process: int) -> list[int]:
+    """The process and its ancestors."""
+    fields = read(f"/proc/{process}/stat").rpartition(")")[2].split()
+    return [process, *_lineage(int(fields[1]))] if fields else []
 
 
 def is_stale(lock: str) -> bool:
@@ -58,7 +78,7 @@ def find(interpreter: Interpreter, torch: Requirement) -> list[str]:
     if folder and "FileBaton(" not in read(f"{folder}/utils/cpp_extension.py"):
         return []  # Newer torch leaves a harmless file of the same name.
     build = f"py{python[0]}{python[1]}*_" + (f"cu{cuda[0]}{cuda[1]}" if cuda else "*")
-    default = f"{glob.escape(cache_folder())}/torch_extensions/{build}"
+    default = f"{glob.escape(cache_folder() or '')}/torch_extensions/{build}"
     root = glob.escape(os.environ.get("TORCH_EXTENSIONS_DIR", "")) or default
     return sorted(filter(is_stale, glob.glob(f"{root}/*/{LOCK_NAME}")))
 

@@ -1,7 +1,8 @@
-"""Compiles a libcuda.so to link against. A link to the driver would tie a toolkit folder to one host."""
+"""The small libraries that cudafix compiles."""
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 import subprocess
@@ -10,6 +11,7 @@ _STUB_ERROR = 34  # CUDA_ERROR_STUB_LIBRARY
 
 
 def build_driver_stub(path: str, compiler: str, headers: tuple[str, ...]) -> None:
+    """A libcuda.so to link against. A link to the driver would tie a toolkit folder to one host."""
     names: set[str] = set()
     for header in headers:
         with open(header, encoding="latin-1") as file:
@@ -19,6 +21,16 @@ def build_driver_stub(path: str, compiler: str, headers: tuple[str, ...]) -> Non
             names.add(f"{name}_{stream.lower()}")
     aliases = "".join(f".globl {name}\\n.set {name}, cudafix_stub\\n" for name in sorted(names))
     source = f'int cudafix_stub(void) {{ return {_STUB_ERROR}; }}\n__asm__("{aliases}");\n'
-    flags = "-pipe", "-shared", "-fPIC", "-nostdlib", "-Wl,-soname,libcuda.so.1", "-x", "c", "-"
+    _compile(path, compiler, source, ["-Wl,-soname,libcuda.so.1"])
+
+
+def build_bundle(path: str, compiler: str, libraries: tuple[str, ...]) -> None:
+    """A library with no code, whose loading loads these."""
+    run_path = ":".join(dict.fromkeys(map(os.path.dirname, libraries)))
+    _compile(path, compiler, "", ["-Wl,--no-as-needed", *libraries, "-Xlinker", f"-rpath={run_path}"])
+
+
+def _compile(path: str, compiler: str, source: str, link_flags: list[str]) -> None:
+    flags = ["-pipe", "-shared", "-fPIC", "-nostdlib", "-x", "c", "-", "-x", "none", *link_flags]
     command = [*shlex.split(compiler), *flags, "-o", path]
     subprocess.run(command, input=source.encode(), capture_output=True, timeout=30, check=True)

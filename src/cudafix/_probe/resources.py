@@ -1,7 +1,9 @@
-"""How much memory a build can use."""
+"""How much memory, and how many CPUs, a build can use."""
 
 from __future__ import annotations
 
+import math
+import os
 import re
 
 from .reading import read
@@ -20,6 +22,17 @@ def available_memory(system_root: str = "") -> int | None:
             if limit.isdigit() and int(limit) < _UNLIMITED:
                 amounts.append(max(0, int(limit) - _field(read(f"{folder}/memory.stat"), used)))
     return min(amounts, default=None)
+
+
+def available_cpus(system_root: str = "") -> tuple[int, int]:
+    """The cores that this process may run on, and as many of those as its cgroup's quota pays for."""
+    amounts = [len(os.sched_getaffinity(0))]
+    for folder in _cgroup_folders(system_root, "cpu"):
+        first_version = read(f"{folder}/cpu.cfs_quota_us") + read(f"{folder}/cpu.cfs_period_us")
+        quota = re.fullmatch(r"(\d+)\s+(\d+)\s*", read(f"{folder}/cpu.max") or first_version)
+        if quota:
+            amounts.append(math.ceil(int(quota[1]) / int(quota[2])))
+    return amounts[0], min(amounts)
 
 
 def _cgroup_folders(system_root: str, controller: str) -> list[str]:

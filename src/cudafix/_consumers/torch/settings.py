@@ -1,0 +1,97 @@
+"""Settles what one of torch's builds needs, from the user's settings as they are at that moment."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from types import ModuleType
+from typing import Any
+
+from ..._apply import journal
+from ..._apply.builds import in_force
+from ..._model.plan import ARCHS, CUDA_BUILDS, JIT_CUDA, START, Plan
+from ..patches import Patches
+from ..watchers import Planner
+
+
+class BuildSettings:
+    def __init__(self, module: ModuleType, plan: Plan, planner: Planner) -> None:
+        self._module, self._planner, self._attributes = module, planner, Patches()
+        self._this_thread = threading.local()
+        self._adopt(plan)
+
+    def undo(self) -> None:
+        self._attributes.undo()
+
+    @contextlib.contextmanager
+    def during(self, scope: str) -> Iterator[Plan]:
+        """Inside another build's step, that build's scope stands."""
+        if self._scope:
+            yield self.plan
+            return
+        self._decide_again()
+        self._this_thread.scope = scope
+        try:
+            with in_force(self.plan.changes_in(scope)):
+                yield self.plan
+        finally:
+            self._this_thread.scope = None
+
+    def arch_flags(self, call: Callable[[], Any]) -> Any:
+        """torch's own answer stands, unless it has none or nvcc doesn't know one of its architectures."""
+        with self.during(JIT_CUDA) as plan:
+            if not plan.changes_in(ARCHS):
+                return call()
+            with contextlib.suppress(IndexError, ValueError, RuntimeError, AssertionError):
+                flags = call()
+                if set(re.findall(r"compute_\d+", " ".join(flags))) <= set(plan.nvcc_archs):
+                    return flags
+            with in_force([*journal.read(os.environ).changes, *plan.changes_in(ARCHS)]):
+                return call()
+
+    def join_cuda_home(self, call: Callable[[], Any], paths: tuple[str, ...]) -> Any:
+        """With no nvcc, CUDA_HOME stays unset, and only builds with no .cu file get the wheels' files."""
+        is_host_only = self.plan.cuda_home and not self.plan.cuda_version
+        if is_host_only and self._scope not in CUDA_BUILDS:
+            return os.path.join(self.plan.cuda_home or "", *paths)
+        return call()
+
+    @contextlib.contextmanager
+    def describing(self, scope: str) -> Iterator[None]:
+        """For a call that only describes a build, and so needs no variables."""
+        outer, self._this_thread.scope = self._scope, scope
+        try:
+            yield
+        finally:
+            self._this_thread.scope = outer
+
+    @property
+    def _scope(self) -> str | None:
+        return getattr(self._this_thread, "scope", None)
+
+    def _decide_again(self) -> None:
+        # torch goes by the module's CUDA_HOME, which the user may have assigned, and not by the variable.
+        frozen, plan = getattr(self._module, "CUDA_HOME", None), self._planner({})
+        if frozen not in (None, self._home_we_chose, plan and plan.cuda_home):
+            plan = self._planner({"CUDA_HOME": os.fspath(frozen or "")})
+        if plan and (frozen or not self._had_home):
+            self._attributes.undo()
+            self._adopt(plan)
+
+    def _adopt(self, plan: Plan) -> None:
+        self.plan = plan
+        for name, value in plan.attributes.items():
+            if getattr(self._module, name, value) != value:
+                self._attributes.set(self._module, name, value)
+        home = getattr(self._module, "CUDA_HOME", None)
+        is_cure = any(change.variable == "CUDA_HOME" and change.cures for change in plan.changes_in(START))
+        self._had_home = home is not None
+        self._home_we_chose = home if is_cure or not plan.cuda_version else None
+
+
+def has_kernels(sources: Iterable[str | os.PathLike[str]] | str) -> bool:
+    names = [sources] if isinstance(sources, str) else sources
+    return any(os.fspath(name).endswith((".cu", ".cuh")) for name in names)
