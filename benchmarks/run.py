@@ -1,6 +1,7 @@
 """Times cudafix against its peers, interleaved in one run, and prints the ratios.
 
-Run it in an environment that has a CUDA 13 torch and compiler, cudafix, cuda-pathfinder and cuda-doctor.
+Run it in an environment that has a CUDA 13 torch and compiler, ninja, cudafix, cuda-pathfinder and
+cuda-doctor. Arguments name the benchmarks to run. `ranks` is meant for torch 2.9.
 """
 
 import json
@@ -38,6 +39,28 @@ start = time.perf_counter()
 import cudafix
 assert cudafix.setup().ok
 print(time.perf_counter() - start, torch_seconds)
+"""
+RANKS = """
+import multiprocessing, time
+from torch.utils import cpp_extension
+def load():
+    cpp_extension.load("plain", ["plain.cpp"], build_directory=".", is_python_module=False)
+def rank():
+    cpp_extension.JIT_EXTENSION_VERSIONER.entries.clear()
+    together.wait()
+    load()
+load()
+forking = multiprocessing.get_context("fork")
+together = forking.Barrier(33)
+ranks = [forking.Process(target=rank) for _ in range(32)]
+for each in ranks:
+    each.start()
+together.wait()
+start = time.perf_counter()
+for each in ranks:
+    each.join()
+    assert each.exitcode == 0
+print(time.perf_counter() - start)
 """
 scratch = tempfile.TemporaryDirectory(prefix="cudafix-benchmark-")
 ENV = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
@@ -147,6 +170,20 @@ def hook_on():
     print(f"hook on, no consumer imported: adds {(ratio - 1) * off[0] * 1e3:.1f} ms to {off[0] * 1e3:.1f} ms")
 
 
+def ranks():
+    """32 processes, all past their imports, load one built extension at once. It matters up to torch 2.9."""
+    folder = Path(scratch.name, "ranks")
+    folder.mkdir()
+    (folder / "plain.cpp").write_text('extern "C" int answer() { return 42; }')
+
+    def load(switch):
+        env = {**ENV, "CUDAFIX": switch}
+        return (float(subprocess.check_output([sys.executable, "-c", RANKS], env=env, cwd=folder)),)
+
+    alone, _, ratio = compare(7, lambda: load("0"), lambda: load("1"))
+    print(f"32 ranks load a built extension: {ratio:.2f} times torch's own {alone[0]:.2f} s")
+
+
 def doctor():
     peer_command = os.path.join(os.path.dirname(sys.executable), "cuda-doctor")
     own, peer, ratio = compare(
@@ -170,6 +207,6 @@ def explain():
 
 
 if __name__ == "__main__":
-    for benchmark in (start_up, other_warm_starts, scaling, hook_off, hook_on, doctor, explain):
+    for benchmark in (start_up, other_warm_starts, scaling, hook_off, hook_on, ranks, doctor, explain):
         if benchmark.__name__ in sys.argv or len(sys.argv) == 1:
             benchmark()

@@ -3,6 +3,7 @@
 "The same" is the commands that compilers were run with, the CUDA libraries that were mapped, and the results.
 """
 
+import difflib
 import json
 import os
 import re
@@ -57,7 +58,8 @@ def twins(m, *workloads, quiet=True):
     for way_in in ("setup", "hook", "run", "env"):
         seen, said = observe(m, way_in, workloads)
         for aspect in alone:
-            assert seen[aspect] == alone[aspect], f"{aspect} under {way_in}"
+            before, after = (json.dumps(each[aspect], indent=0).splitlines() for each in (alone, seen))
+            assert before == after, "\n".join(difflib.unified_diff(before, after, "alone", way_in, n=0))
         assert not (quiet and "cudafix:" in said), said
     return alone
 
@@ -103,6 +105,7 @@ def test_a_toolkit_that_only_the_loaders_cache_knows(machine):
 def test_cuda_home_and_path_name_two_toolkits_that_both_work(machine):
     m = machine("2.9.1", "ninja")
     m.env.update(CUDA_HOME=supply("system-12.8"), PATH=f"{m.env['PATH']}:{supply('nvcc-12.9')}/bin")
+    m.env["LD_LIBRARY_PATH"] = supply("nvcc-12.9") / "targets/x86_64-linux/lib"
     m.env["PYTORCH_NVCC"] = f"env {supply('system-12.8')}/bin/nvcc"
     assert twins(m, "jit", "cmake")["results"]["cmake"][0] == ["answer 12090"]
 
@@ -137,6 +140,7 @@ def test_numba_with_a_toolkit_of_its_own(machine):
 def test_a_conda_environment_as_cuda_home(machine):
     m, prefix = machine("2.9.1", "ninja"), supply("conda-12.8")
     m.env.update(CUDA_HOME=prefix, NVCC_FOR_CMAKE=prefix / "bin/nvcc")
+    m.env["LD_LIBRARY_PATH"] = prefix / "targets/x86_64-linux/lib"
     twins(m, *BUILDS, "another_conda_packages_header")
 
 

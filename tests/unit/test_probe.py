@@ -162,7 +162,7 @@ def test_driver(output, has_device, expected):
             False,
         ),
         ({"lib/libnvJitLink.so.12.1.105": ""}, True),
-        ({"lib/libnvJitLink.so.12.4.127": ""}, False),
+        ({"lib/libnvJitLink.so.12.2.140": ""}, False),  # Older than the wheel, but not than torch's CUDA.
         ({"lib/libnvJitLink.so.12": "__nvJitLinkAddData_12_0 __nvJitLinkAddData_12_1"}, True),
         ({"lib/libnvJitLink.so.12": "__nvJitLinkAddData_12_0 __nvJitLinkAddData_12_8"}, False),
         ({"lib/libnvJitLink.so.12": "no version"}, False),
@@ -179,8 +179,11 @@ def test_only_an_older_copy_that_would_be_loaded_is_a_shadow(tmp_path, files, ol
     if soname != library:
         soname.symlink_to(library.name)
     installed = wheels.read_wheels(Disk(), [str(tmp_path / "site")], 12)
-    assert bool(shadows(Disk(), installed, ["/nowhere", str(library.parent)])) == older
-    assert shadows(Disk(), installed, [f"{tmp_path}/site/nvidia/nvjitlink/lib", str(library.parent)]) == ()
+    assert bool(shadows(Disk(), installed, (12, 2), ["/nowhere", str(library.parent)])) == older
+    assert (
+        shadows(Disk(), installed, (12, 2), [f"{tmp_path}/site/nvidia/nvjitlink/lib", str(library.parent)])
+        == ()
+    )
 
 
 def test_torchs_own_limits_on_gcc():

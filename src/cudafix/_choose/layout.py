@@ -77,7 +77,9 @@ def supplement(root: str, facts: Facts, option: Option) -> Folder:
 
 
 def bundle(root: str, names: Sequence[str], compiler: str, libraries: tuple[str, ...]) -> Folder:
-    return folder(root, "bundle", {name: Entry("bundle", compiler, libraries) for name in names})
+    """A folder in which each of the names leads to one library, which loads all of `libraries`."""
+    made = folder(root, "bundle", {"bundle.so": Entry("bundle", compiler, libraries)})
+    return replace(made, extras={name: Entry("link", "bundle.so") for name in names})
 
 
 def launcher(root: str, name: str, words: Sequence[str], tools: Mapping[str, str]) -> Folder:

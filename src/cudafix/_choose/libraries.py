@@ -22,7 +22,7 @@ from .draft import NO_FAULT, Draft
 from .sources import library_stem
 
 _NO_RUNTIME = Fault("cuda-lib-not-loadable", "the loader finds no CUDA runtime of this major")
-_LOADED_BY_TRANSFORMER_ENGINE = re.compile(r"lib(nvrtc|curand|cublas|cudart|cudnn)[^.]*\.so\.[\d.]+")
+_LOADED_BY_TRANSFORMER_ENGINE = re.compile(r"lib(nvrtc|curand|cublas|cudart|cudnn).*\.so\.[\d.]+")
 
 
 def use_libraries(draft: Draft, folder: str, best: Option, is_in_use: bool) -> None:
@@ -67,7 +67,7 @@ def protect_children(draft: Draft) -> None:
     for shadow in draft.facts.shadows:
         name = os.path.basename(shadow.library)
         if library_stem(name) == "libnvJitLink":
-            evidence = f"{shadow.foreign} is {dotted(shadow.foreign_version)}, older than the wheel's"
+            evidence = f"{shadow.foreign} is {dotted(shadow.foreign_version)}, too old for the wheels"
             folder = draft.add(layout.alias(draft.root, name, shadow.library))
             draft.extend(
                 "LD_LIBRARY_PATH", "prepend", [folder], Fault("cuda-lib-shadowed", evidence), (EXPORT,)

@@ -27,7 +27,7 @@ def loadable(disk: Disk, load_path: Sequence[str]) -> dict[str, str]:
     return found
 
 
-def shadows(disk: Disk, wheels: Files, load_path: Sequence[str]) -> tuple[Shadow, ...]:
+def shadows(disk: Disk, wheels: Files, release: Version, load_path: Sequence[str]) -> tuple[Shadow, ...]:
     """A copy that is newer, or whose version can't be told, may be there on purpose, and is left alone."""
     found = []
     for component in COMPONENTS:
@@ -37,6 +37,8 @@ def shadows(disk: Disk, wheels: Files, load_path: Sequence[str]) -> tuple[Shadow
             foreign = next(filter(disk.watch, (f"{folder}/{name}" for folder in load_path)), None)
             if foreign and not os.path.samefile(foreign, library):
                 theirs, ours = _version(disk, foreign, component), _version(disk, library, component)
+                if not component.addon:  # Its wheel may be far newer than the release that needs it.
+                    ours = min(ours, release) if ours else release
                 if theirs[: len(ours)] < ours[: len(theirs)]:
                     found.append(Shadow(library, foreign, theirs))
     return tuple(found)

@@ -112,7 +112,9 @@ def probe(
         compiler_finds_runtime=any(disk.exists(f"{top}/cuda_runtime.h") for top in named_includes if top),
         linker_finds_cudart=any(disk.exists(f"{top}/libcudart.so") for top in link_path if top),
         loadable=loader.loadable(disk, env.get("LD_LIBRARY_PATH", "").split(":")),
-        shadows=loader.shadows(disk, loaded_wheels, disk.answering(load_path_at_start)),
+        shadows=loader.shadows(
+            disk, loaded_wheels, requirement.cuda or (), disk.answering(load_path_at_start)
+        ),
         libraries_from_conda=from_conda,
         has_transformer_engine=any(disk.exists(f"{site}/transformer_engine") for site in python.sites),
     )
