@@ -187,7 +187,9 @@ def test_the_list_that_run_exports_gives_way_once_torch_is_imported(world):
 )
 def test_a_cuda_home_that_the_script_sets_later_wins(world, script):
     write(world.folder / "own", toolkit_files("42.1"))
+    write(world.wheels, {"include/cudnn.h": ""})
     build = "out = [cpp_extension.load('ext', flags=[flag]).text.split()[0] for flag in 'ab']"
+    build += "; assert cpp_extension.CUDNN_HOME is None"
     assert world.python(f"own = os.path.abspath('own'); {script}; {build}") == (
         [f"{world.folder}/own/bin/nvcc"] * 2,
         "",

@@ -85,7 +85,7 @@ def without_changes(env: Mapping[str, str]) -> dict[str, str]:
 def load_path_at_start() -> list[str]:
     """The user's folders in the LD_LIBRARY_PATH that the loader read. Setting it later changes nothing."""
     value = without_changes(variables_at_start()).get("LD_LIBRARY_PATH")
-    return [os.path.abspath(entry) for entry in value.replace(";", ":").split(":")] if value else []
+    return [entry or "." for entry in value.replace(";", ":").split(":")] if value else []
 
 
 def _without_change(value: str, change: Change) -> str | None:

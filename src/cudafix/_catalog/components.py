@@ -73,6 +73,7 @@ CONDA_HEADERS = {
     **{name: f"lib{name}-dev" for name in ("cublas", "cusparse", "cusolver", "curand", "cufft")},
 }
 COMPILER = ("nvcc", "crt", "nvvm")  # These three always come together.
-REPLACEABLE = ("cudnn", "nccl")  # Users often have their own copy of these.
+# How the headers and libraries start of which users often have their own copy, apart from any toolkit.
+REPLACEABLE = ("cudnn", "nccl", "cusparseLt", "nvshmem")
 CCCL_FOLDERS = ("thrust", "cub", "cuda", "nv")
 GOES_WITH_NVCC = ("fatbinary_section.h", "nvvm.h", "nvPTXCompiler.h", "libcudadevrt.a")

@@ -137,7 +137,7 @@ class Facts:
     installer: str = "pip"  # Or "uv".
     conda: bool = False
     system_installer: str | None = None  # "apt" or "dnf"
-    named_addons: tuple[str, ...] = ()  # "cudnn" or "nccl", where the user's variables lead to its header.
+    named_addons: tuple[str, ...] = ()  # Such as "cudnn", where the user's variables lead to its header.
     system_addons: tuple[str, ...] = ()  # The same, for the compiler's default folders.
     home_in_use: str | None = None  # What CUDA_HOME would be taken to be without cudafix.
     # Where each of CUDA_HOME (as `home_in_use`), CUDA_PATH, PATH, PYTORCH_NVCC and CUDACXX leads.

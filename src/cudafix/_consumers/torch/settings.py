@@ -20,7 +20,7 @@ from ..watchers import Planner
 class BuildSettings:
     def __init__(self, module: ModuleType, plan: Plan, planner: Planner) -> None:
         self._module, self._planner, self._attributes = module, planner, Patches()
-        self._this_thread = threading.local()
+        self._this_thread, self.plan = threading.local(), plan
         self._adopt(plan)
 
     def undo(self) -> None:
@@ -77,13 +77,17 @@ class BuildSettings:
         frozen, plan = getattr(self._module, "CUDA_HOME", None), self._planner({})
         if frozen not in (None, self._home_we_chose, plan and plan.cuda_home):
             plan = self._planner({"CUDA_HOME": os.fspath(frozen or "")})
-        if plan and (frozen or not self._had_home):
-            self._attributes.undo()
+        was_cleared_by_user = frozen is None and self._had_home
+        if plan and not was_cleared_by_user:
             self._adopt(plan)
 
     def _adopt(self, plan: Plan) -> None:
+        attributes: dict[str, str | None] = dict(plan.attributes)
+        earlier = self.plan.attributes.get("CUDNN_HOME")
+        if earlier and getattr(self._module, "CUDNN_HOME", None) == earlier:
+            attributes.setdefault("CUDNN_HOME", None)  # It must not go on naming the earlier toolkit.
         self.plan = plan
-        for name, value in plan.attributes.items():
+        for name, value in attributes.items():
             if getattr(self._module, name, value) != value:
                 self._attributes.set(self._module, name, value)
         home = getattr(self._module, "CUDA_HOME", None)

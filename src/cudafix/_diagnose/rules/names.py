@@ -6,13 +6,13 @@ CUDA's names are spelled out, because projects have their own cuda_utils.h and c
 
 from __future__ import annotations
 
-from ..._catalog.components import ANY_LIBRARY, BY_NAME, COMPONENTS, REPLACEABLE
+from ..._catalog.components import ANY_LIBRARY, BY_NAME, COMPONENTS
 from .rule import Names
 
 NO_NVCC = "nvcc-missing cuda-home-wrong"
 
 _CUDA_HEADERS = "|".join(component.headers for component in COMPONENTS if component.headers)
-_REPLACEABLE_HEADERS = "|".join(BY_NAME[name].headers for name in REPLACEABLE)
+_CUDNN_NCCL_HEADERS = "|".join(BY_NAME[name].headers for name in ("cudnn", "nccl"))
 _CUDA_LIBRARIES = f"({ANY_LIBRARY.lower()})(_static)?"
 
 # Pattern for a header or library, then the Debian and the Fedora package.
@@ -55,7 +55,7 @@ _SYSTEM = ("|".join(pattern for pattern, _, _ in SYSTEM_PACKAGES), "system-dev-p
 
 _HEADERS = (
     (r"(python[\d.]*/)?(python|pyconfig|frameobject)\.h|[\w-]+/python[\d.]+t?/pyconfig\.h", "python-headers-missing"),
-    (rf"({_REPLACEABLE_HEADERS})\.h", "cudnn-nccl-header-missing"),
+    (rf"({_CUDNN_NCCL_HEADERS})\.h", "cudnn-nccl-header-missing"),
     (r"(thrust|cub|nv|cuda/(std|__\w+))/.+|cuda/\w+", "cccl-header-missing"),
     (r"fatbinary(_section)?\.h|crt/(pre)?link\.stub", "toolkit-incomplete cuda-header-missing"),
     (rf"({_CUDA_HEADERS})\.h(pp)?|nvfunctional", "cuda-header-missing"),
