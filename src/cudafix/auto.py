@@ -1,5 +1,7 @@
 """Importing this module makes `cudafix.setup()` run just before a consumer, such as torch, is imported."""
 
+import os as _os
+
 from ._apply.imports import ImportWatcher as _ImportWatcher
 from ._consumers import BUILD_MODULES as _BUILD_MODULES
 from ._consumers.numba import watcher as _numba_watcher
@@ -13,6 +15,10 @@ def _set_up(_module: object) -> None:
     setup_for_hook()
 
 
+if "CUDAFIX_LOAN" in _os.environ:
+    from ._lend.borrower import borrow as _borrow
+
+    _borrow()
 _numba_watcher.start()
 for _consumer in _BUILD_MODULES:
     _ImportWatcher(_consumer, _set_up, before=True).start()

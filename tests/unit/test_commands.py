@@ -67,6 +67,28 @@ def test_run_explain_does_not_kill_a_command_whose_output_meets_a_full_disk(worl
     assert world.with_compiler().run("sh", "-c", script).returncode == 0 and (world.folder / "done").exists()
 
 
+@pytest.mark.parametrize(
+    ("flags", "env", "seen"),
+    [
+        ([], {}, "8.0;9.0+PTX"),
+        ([], {"TORCH_CUDA_ARCH_LIST": "8.0"}, "8.0 1 True"),
+        ([], {"TORCH_CUDA_ARCH_LIST": "8.0", "FORCE_CUDA": "0"}, "8.0 0"),
+        (["--arch", "sm_90, 8.0+ptx"], {"TORCH_CUDA_ARCH_LIST": "7.5"}, "8.0+PTX;9.0 1 True 80;90-real"),
+    ],
+)
+def test_with_no_gpu_naming_architectures_asks_for_kernels(world, flags, env, seen):
+    script = "echo $TORCH_CUDA_ARCH_LIST $FORCE_CUDA $BUILD_WITH_CUDA $CUDAARCHS"
+    assert world.with_compiler().cudafix("run", *flags, "--", "sh", "-c", script, **env).stdout == seen + "\n"
+
+
+@pytest.mark.parametrize(
+    ("archs", "words"), [("native", "no GPU"), ("7.0", "and not 7.0"), ("big", "'big' is no")]
+)
+def test_architectures_that_cannot_be_built(world, archs, words):
+    done = world.with_compiler().cudafix("run", "--arch", archs, "--", "echo", "ran")
+    assert (done.returncode, done.stdout) == (2, "") and words in done.stderr
+
+
 def test_doctor_has_colour_only_on_a_terminal(world):
     assert "\x1b" not in world.cudafix("doctor").stdout + on_a_terminal(world, "doctor", NO_COLOR="1")
     assert "\x1b[31mNOT OK" in on_a_terminal(world, "doctor")

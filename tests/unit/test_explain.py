@@ -65,7 +65,8 @@ def test_every_cause_of_a_build_has_a_rule_and_a_sample():
     shown = {cause for table in tables for causes in table for cause in causes.split()}
     assert (
         shown
-        == {cause for each in REPORTED + WRITTEN for cause in each["causes"]} | {"unknown"}
+        == {cause for each in REPORTED + WRITTEN for cause in each["causes"]}
+        | {"unknown", "hidden-template-kernel"}
         <= set(CAUSES)
     )
     assert {rule.context for rule in RULES} == {"", *CONTEXTS}
@@ -121,6 +122,12 @@ def test_a_log_as_people_save_it(form):
 )
 def test_the_users_own_error_is_not_blamed_on_the_machine(log):
     assert ids(log) == ["source-error"]
+
+
+def test_a_hidden_template_kernel():
+    assert ids("/usr/bin/ld: ext.so: hidden symbol `_Z4fillILi1EEvPi' isn't defined") == [
+        "hidden-template-kernel"
+    ]
 
 
 def test_the_root_cause_comes_before_its_consequences():

@@ -17,6 +17,7 @@ class Outcome:
     request: str  # A checksum of what was asked for.
     built_for: str  # The consumer's version.
     log: str | None = None  # Set if it failed.
+    repaired: list[str] = field(default_factory=list)  # The causes for which its flags were mended.
     token: str = field(default_factory=lambda: os.urandom(8).hex())  # Tells one build from the next.
 
 

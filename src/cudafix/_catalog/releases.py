@@ -5,6 +5,7 @@ FIRST_WHEEL_COMPILER_MAJOR = 13  # CUDA 12's "nvcc" wheel has no nvcc.
 FIRST_SHARED_FOLDER_MAJOR = 13  # From here on, the wheels share nvidia/cuNN.
 FIRST_STRICT_MAJOR = 13  # From here on, CCCL refuses an nvcc and runtime headers of different minors.
 FIRST_SPLIT_CONDA_COMPILER = (12, 2)  # From here on, conda-forge packages nvvm and crt apart from nvcc.
+FIRST_FAMILY_SUFFIX = (12, 9)  # From here on, nvcc knows architectures such as 10.0f.
 DEFAULT_RELEASE = (13, 0)  # Where neither a consumer nor a driver names one.
 MINORS = {11: range(9), 12: range(10)}
 

@@ -41,8 +41,18 @@ def use_archs(draft: Draft, nvcc: Nvcc) -> None:
         draft.set(VARIABLE, ";".join(_corrected(items, nvcc.archs, ())) or from_gpus, fault, (EXPORT,))
 
 
+def force_kernels(draft: Draft) -> None:
+    """With no GPU in sight, many projects leave out their kernels. Naming architectures asks for them."""
+    facts = draft.facts
+    has_chosen = any(name in facts.env for name in ("FORCE_CUDA", "FORCE_ONLY_CPU", "FORCE_CPU"))
+    if facts.env.get(VARIABLE) and facts.cuda and not (has_chosen or visible_gpus(facts)):
+        fault = Fault("extension-not-built", "with no GPU in sight, projects would leave out their kernels")
+        draft.set("FORCE_CUDA", "1", fault, (EXPORT,))
+        draft.set("BUILD_WITH_CUDA", facts.env.get("BUILD_WITH_CUDA", "True"), fault, (EXPORT,))
+
+
 def gpu_too_old(facts: Facts, nvcc: Nvcc) -> Fault | None:
-    gpus = _visible_gpus(facts) or facts.driver.gpus or ()
+    gpus = visible_gpus(facts) or facts.driver.gpus or ()
     if gpus and nvcc.archs and all(capability < nvcc.archs[0] for _, capability in gpus):
         name, capability = gpus[0]
         start = f"nvcc {dotted(nvcc.version[:2])} starts at {dotted(nvcc.archs[0])}"
@@ -58,7 +68,7 @@ def driver_too_old(facts: Facts) -> Fault | None:
     return None
 
 
-def _visible_gpus(facts: Facts) -> list[tuple[str, Version]]:
+def visible_gpus(facts: Facts) -> list[tuple[str, Version]]:
     """CUDA reads CUDA_VISIBLE_DEVICES up to the first entry that names no GPU."""
     gpus, visible = list(facts.driver.gpus or ()), []
     if "CUDA_VISIBLE_DEVICES" not in facts.env:
@@ -76,7 +86,7 @@ def _visible_gpus(facts: Facts) -> list[tuple[str, Version]]:
 
 def _list_for_gpus(facts: Facts, usable: Sequence[Version]) -> str:
     """For the visible GPUs or, where all are hidden, for the machine's. No code can serve too old a one."""
-    gpus = _visible_gpus(facts) or facts.driver.gpus or ()
+    gpus = visible_gpus(facts) or facts.driver.gpus or ()
     capabilities = [capability for _, capability in gpus if capability >= usable[0]] or list(_DEFAULT)
     return ";".join(map(dotted, sorted({_clamped(arch, usable) for arch in capabilities}))) + "+PTX"
 
@@ -84,7 +94,7 @@ def _list_for_gpus(facts: Facts, usable: Sequence[Version]) -> str:
 def _torch_cannot_detect(facts: Facts, usable: Sequence[Version]) -> bool:
     if facts.driver.gpus is None:
         return False
-    gpus = _visible_gpus(facts)
+    gpus = visible_gpus(facts)
     return not gpus or bool(driver_too_old(facts)) or any(capability not in usable for _, capability in gpus)
 
 

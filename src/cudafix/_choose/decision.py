@@ -7,7 +7,7 @@ from .._model.facts import DOWNLOADED, Facts
 from .._model.fault import Fault
 from .._model.plan import Plan
 from .._model.versions import dotted
-from .archs import driver_too_old, use_archs
+from .archs import driver_too_old, force_kernels, use_archs, visible_gpus
 from .draft import Draft
 from .host import Limits, choose_host
 from .libraries import preloads, protect_children
@@ -32,6 +32,8 @@ def choose(facts: Facts, root: str) -> Decision:
         use_compilers(draft, host, has_nvcc=best is not None)
     if requirement.consumer:
         blockers += supply_tools(draft, host)
+    if not blockers:
+        force_kernels(draft)
     if facts.driver.stub:
         flaws.append(Fault("stub-libcuda-loaded", f"libcuda.so.1 is {facts.driver.stub}"))
     protect_children(draft)
@@ -46,7 +48,9 @@ def choose(facts: Facts, root: str) -> Decision:
         preload_notice=notice,
         attributes=draft.attributes,
         folders=tuple(folder.path for folder in draft.folders),
-        nvcc_archs=tuple(f"compute_{major}{minor}" for major, minor in best.nvcc.archs) if best else (),
+        nvcc_archs=tuple(map(dotted, best.nvcc.archs)) if best else (),
+        gpus=tuple(dict.fromkeys(dotted(capability) for _, capability in visible_gpus(facts))),
+        cxx_standard=requirement.cxx_standard,
         unloadable=tuple(draft.unloadable),
         applies=not requirement.no_cuda,
     )

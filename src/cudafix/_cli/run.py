@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
 import shutil
 import signal
+import stat
 import subprocess
 import sys
 
 from .._api import setup_for_export
+from .._lend.command import Install, parse
+from .._model.versions import numbers
 from .._output.notices import say
 from .._probe.reading import variables_at_start
+from .._settings import switch
 
 
 def main(args: argparse.Namespace) -> int:
@@ -19,6 +24,13 @@ def main(args: argparse.Namespace) -> int:
     if not words:
         say("give a command, as in: cudafix run -- pip install deepspeed")
         return 2
+    if sys.platform == "linux" and switch("CUDAFIX") is not False:
+        try:
+            _name_archs(args.arch)
+        except ValueError as error:
+            say(f"--arch: {error}")
+            return 2
+        _append_to_log_files()
     setup_for_export()
     try:
         if sys.platform != "linux":
@@ -28,16 +40,60 @@ def main(args: argparse.Namespace) -> int:
             os.environ.pop("LC_CTYPE", None)
         if _has_no_interpreter_line(words[0]):  # Shells and `env` hand such a script to sh.
             words = ["/bin/sh", shutil.which(words[0]) or words[0], *words[1:]]
-        if args.explain:
-            from .watch import run_and_explain
+        install = _install_with_this_torch(words)
+        if args.explain or install:
+            from .watch import run_and_watch
 
-            return run_and_explain(words)
+            return run_and_watch(words, install, args.explain)
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(ignored_by_python, signal.SIG_DFL)
         os.execvp(words[0], words)
     except (OSError, ValueError) as error:
         say(f"can't run {words[0]!r}: {getattr(error, 'strerror', error)}")
         return 127 if isinstance(error, (FileNotFoundError, ValueError)) else 126
+
+
+def _install_with_this_torch(words: list[str]) -> Install | None:
+    install = parse(words, os.environ) if switch("CUDAFIX") else None
+    if install is None:
+        return None
+    from .._lend.session import is_for_this_torch
+
+    return install if is_for_this_torch(install) else None
+
+
+def _name_archs(text: str | None) -> None:
+    """Raises ValueError for a list that can't be built."""
+    if text is None:
+        return
+    from .._choose import targets
+    from .._pipeline import predict_for_this_process
+
+    plan = predict_for_this_process()[1]
+    known, nvcc = list(map(numbers, plan.nvcc_archs)), numbers(plan.cuda_version or "")
+    is_native = text.strip().lower() == "native"
+    if is_native and not plan.gpus:
+        raise ValueError("no GPU is in sight; name those that will run the code, as in --arch '8.0;9.0'")
+    wanted = targets.parse_list(";".join(plan.gpus) if is_native else text)
+    unknown = [each for each in wanted if known and not targets.is_known(each, known, nvcc)]
+    if unknown and not (is_native and min(unknown).version > known[0]):
+        raise ValueError(f"nvcc {plan.cuda_version} knows {';'.join(plan.nvcc_archs)}, and not {unknown[0]}")
+    if unknown:
+        wanted = targets.within_reach(wanted, known, nvcc)
+    with_ptx = {str(each) for each in wanted if each.kind == "compute"}
+    names = [name + "+PTX" if name in with_ptx else name for name in targets.listed(wanted).split(";")]
+    os.environ["CUDAFIX_ARCH"] = os.environ["TORCH_CUDA_ARCH_LIST"] = ";".join(names)
+    for_cmake = (name[:-4] if name.endswith("+PTX") else name + "-real" for name in names)
+    os.environ["CUDAARCHS"] = ";".join(for_cmake).replace(".", "")
+
+
+def _append_to_log_files() -> None:
+    """A build under pip writes its notices at the end of pip's log, where pip must not write over them."""
+    import fcntl
+
+    with contextlib.suppress(OSError):
+        if stat.S_ISREG(os.fstat(2).st_mode) and os.lseek(2, 0, os.SEEK_CUR) == os.fstat(2).st_size:
+            fcntl.fcntl(2, fcntl.F_SETFL, fcntl.fcntl(2, fcntl.F_GETFL) | os.O_APPEND)
 
 
 def _has_no_interpreter_line(program: str) -> bool:

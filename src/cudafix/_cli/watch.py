@@ -1,4 +1,4 @@
-"""Runs a command while keeping a copy of its output, for `cudafix run --explain`."""
+"""Runs a command while keeping a copy of its output, for `cudafix run --explain` and for installers."""
 
 from __future__ import annotations
 
@@ -12,32 +12,37 @@ import subprocess
 import sys
 import tempfile
 import termios
+from collections.abc import Mapping
 from typing import IO, BinaryIO, cast
 
 from .._consumers.failure import for_this_machine
 from .._diagnose.logtext import NotALog, decoded
 from .._diagnose.matcher import faults_in
+from .._lend import session
+from .._lend.command import Install
 from .._model.fault import Fault
 from .._output.notices import say
 from .._output.report import explanation
 
 _READS_TO_DRAIN = 64
+_END_BYTES = 1 << 16
 _FORWARDED = (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
 _FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
 
 
-def run_and_explain(words: list[str]) -> int:
+def run_and_watch(words: list[str], install: Install | None, explain: bool) -> int:
     with tempfile.TemporaryFile(buffering=0) as log:
-        status = _run(words, log)
-        if status and -status not in (*_FORWARDED, *_FROM_KEYBOARD, signal.SIGPIPE):
+
+        def attempt(env: Mapping[str, str]) -> tuple[int, str]:
             log.seek(0)
-            try:
-                faults = faults_in(decoded(cast(BinaryIO, log)))
-            except NotALog:
-                faults = []
-            unknown = Fault("unknown", f"it printed no error, and its status was {status}")
-            problems = for_this_machine(faults or [unknown])
-            say(f"{words[0]} failed\n\n{explanation(problems)}")
+            log.truncate()
+            status = _run(words, env, log)
+            log.seek(max(0, log.tell() - _END_BYTES))
+            return status, log.read().decode(errors="replace")
+
+        status = session.run(install, attempt) if install else attempt(os.environ)[0]
+        if explain and status and -status not in (*_FORWARDED, *_FROM_KEYBOARD, signal.SIGPIPE):
+            say(f"{words[0]} failed\n\n{_explanation_of(log, status)}")
     if status < 0:  # End the way the command did.
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         with contextlib.suppress(OSError):
@@ -46,12 +51,22 @@ def run_and_explain(words: list[str]) -> int:
     return status
 
 
-def _run(words: list[str], log: IO[bytes]) -> int:
+def _explanation_of(log: IO[bytes], status: int) -> str:
+    log.seek(0)
+    try:
+        faults = faults_in(decoded(cast(BinaryIO, log)))
+    except NotALog:
+        faults = []
+    unknown = Fault("unknown", f"it printed no error, and its status was {status}")
+    return explanation(for_this_machine(faults or [unknown]))
+
+
+def _run(words: list[str], env: Mapping[str, str], log: IO[bytes]) -> int:
     # One channel where both go to the same place, which keeps their order.
     same_place = os.path.samestat(os.fstat(1), os.fstat(2))
     channels = {target: _channel(target) for target in ((1,) if same_place else (1, 2))}
     stdout, stderr = channels[1][1], channels[1 if same_place else 2][1]
-    process = subprocess.Popen(words, stdout=stdout, stderr=stderr, close_fds=False)
+    process = subprocess.Popen(words, env=env, stdout=stdout, stderr=stderr, close_fds=False)
     targets = {reading: target for target, (reading, _) in channels.items()}
     for _, writing in channels.values():
         os.close(writing)

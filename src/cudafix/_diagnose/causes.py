@@ -11,7 +11,8 @@ INSTALL = "cudafix install"
 USE_SETUP = "put `import cudafix; cudafix.setup()` first in the script, or use `cudafix run -- COMMAND`"
 SETUP_FOR_MATH = USE_SETUP + ", which builds with a corrected private copy"
 SETUP_FOR_LOCK = USE_SETUP + ", which clears a dead build's lock"
-SETUP_FIXES = (USE_SETUP, SETUP_FOR_MATH, SETUP_FOR_LOCK)
+SETUP_FOR_FLAGS = USE_SETUP + ", which mends the flags"
+SETUP_FIXES = (USE_SETUP, SETUP_FOR_FLAGS, SETUP_FOR_MATH, SETUP_FOR_LOCK)
 REPORT = "report it, with the output of `cudafix doctor`"
 
 # fmt: off
@@ -80,7 +81,15 @@ CAUSES: dict[str, tuple[str, ...]] = {
     "cxx-standard-too-old": (
         "The project forces an older C++ standard than torch's headers need",
         "raise the project's -std=c++NN flags to the standard that the error names",
+        SETUP_FOR_FLAGS,
         "use an older torch, one that this release of the project supports"),
+    "hidden-template-kernel": (
+        "CUDA 13 hides a template kernel from the other files that launch it",
+        "add -static-global-template-stub=false to the project's nvcc flags",
+        SETUP_FOR_FLAGS),
+    "extension-not-built": (
+        "The package was built without its CUDA kernels",
+        "build it again under `cudafix run --arch LIST`, with pip's --no-cache-dir --force-reinstall"),
     "glibc-cuda-math-conflict": ("glibc 2.41 or later clashes with this CUDA's math header", SETUP_FOR_MATH),
     "unsupported-gpu-arch": (
         "A GPU architecture is too new or too old for this nvcc or torch",

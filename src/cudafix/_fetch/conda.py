@@ -13,7 +13,7 @@ from .._catalog.components import CONDA_HEADERS
 from .._catalog.releases import FIRST_SPLIT_CONDA_COMPILER
 from .._choose.missing import Need
 from .._model.interpreter import Interpreter
-from .._model.versions import Version, dotted
+from .._model.versions import Version, dotted, numbers
 from .._probe.libstdcxx import newest_gcc_that_loads
 from .channel import Channel, Package
 from .source import NotFound
@@ -56,7 +56,7 @@ class CondaForge:
         newest = {}
         for package in sorted(self._channel.find(sorted(names), with_dependencies=False), key=_age):
             if re.fullmatch(r"[\d.]+", package["version"]) and re.search(build, package["build"]):
-                newest[package["name"], _numbers(package["version"])[:2]] = package
+                newest[package["name"], numbers(package["version"])[:2]] = package
         for release in need.releases:
             needed, optional = self._names(need, release)
             if all((name, release) in newest for name in needed):
@@ -80,7 +80,7 @@ class CondaForge:
     def _gcc(self, need: Need) -> tuple[Version, list[Package]]:
         platform, ceiling = self._channel.platform, newest_gcc_that_loads(self._python.executable)
         majors = [major for (major,) in need.releases if major <= ceiling] or [need.releases[-1][0]]
-        glibc = _numbers(os.confstr("CS_GNU_LIBC_VERSION") or "")
+        glibc = numbers(os.confstr("CS_GNU_LIBC_VERSION") or "")
         # Python 3.8's Python.h includes crypt.h, which the sysroot lacks.
         others = [f"sysroot_{platform}={'2.28' if glibc >= (2, 28) else '2.17'}", "libxcrypt"]
         for major in majors:
@@ -90,12 +90,8 @@ class CondaForge:
         raise NotFound(f"{self._channel.url} can't supply g++ {majors[0]} with {' and '.join(others)}")
 
 
-def _numbers(version: str) -> Version:
-    return tuple(map(int, re.findall(r"\d+", version)))
-
-
 def _age(package: Package) -> tuple[Version, int, bool]:
-    return _numbers(package["version"]), package["build_number"], package["file"].endswith(".conda")
+    return numbers(package["version"]), package["build_number"], package["file"].endswith(".conda")
 
 
 def _finish_gcc(prefix: str) -> None:

@@ -8,24 +8,12 @@ from .._records import Candidate, Problem
 
 # The only variables that a plan may depend on. A saved plan is kept for their exact values.
 INPUT_VARIABLES = (
-    *(
-        "CUDA_HOME",
-        "CUDA_PATH",
-        "CONDA_PREFIX",
-        "PATH",
-        "CUDNN_HOME",
-        "CUDNN_PATH",
-        "PYTORCH_NVCC",
-        "CUDACXX",
-    ),
+    *("CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "PATH", "PYTORCH_NVCC", "CUDACXX"),
+    *("CUDNN_HOME", "CUDNN_PATH", "NVRTC_HOME", "CURAND_HOME"),
     *("CC", "CXX", "NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CUDAHOSTCXX"),
-    *("CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "NVRTC_HOME", "CURAND_HOME"),
-    *(
-        "TORCH_CUDA_ARCH_LIST",
-        "CUDA_VISIBLE_DEVICES",
-        "TORCH_EXTENSIONS_DIR",
-        "TORCH_DONT_CHECK_COMPILER_ABI",
-    ),
+    *("CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH"),
+    *("TORCH_CUDA_ARCH_LIST", "TORCH_EXTENSIONS_DIR", "TORCH_DONT_CHECK_COMPILER_ABI"),
+    *("CUDA_VISIBLE_DEVICES", "FORCE_CUDA", "BUILD_WITH_CUDA", "FORCE_ONLY_CPU", "FORCE_CPU"),
 )
 
 # Scopes: the occasions on which a change can be in force.
@@ -66,7 +54,9 @@ class Plan:
     preload_notice: str = ""
     attributes: dict[str, str] = field(default_factory=dict)  # For the consumer's build module.
     folders: tuple[str, ...] = ()  # Those that cudafix assembled for it.
-    nvcc_archs: tuple[str, ...] = ()  # As in compute_80.
+    nvcc_archs: tuple[str, ...] = ()  # As in 8.0.
+    gpus: tuple[str, ...] = ()  # The capabilities of the visible ones.
+    cxx_standard: int = 0  # What the consumer's headers need, as in 17.
     unloadable: tuple[str, ...] = ()  # The libraries that the loader can't find without a run path.
     applies: bool = True  # False where the consumer has no use for CUDA.
 

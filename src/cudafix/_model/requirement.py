@@ -34,6 +34,7 @@ class Requirement:
     no_cuda: Fault | None = None  # Set where this build of it can't use CUDA at all.
     headers: tuple[str, ...] = ()  # CUDA's headers that its own include.
     tools: tuple[str, ...] = ()  # "ninja", "Python.h"
+    cxx_standard: int = 0  # As in 17.
     min_gcc: int = 0
     min_clang: int = 0
     max_gcc_in_setup_py: Mapping[Version, int] = field(default_factory=dict)  # By nvcc's release.

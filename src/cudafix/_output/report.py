@@ -55,6 +55,12 @@ def decision_text(result: Result, plan: Plan) -> str:
     return "\n".join(lines)
 
 
+def built_for_another_torch(project: str, built_for: str, present: str) -> str:
+    rebuild = "cudafix run -- pip install --force-reinstall --no-deps --no-cache-dir --no-build-isolation"
+    found = f"{project} is built for torch {built_for}, but this environment has torch {present}"
+    return f"{found}. To rebuild it: {rebuild} {project}"
+
+
 def explanation(problems: list[Problem], log_path: str | None = None) -> str:
     """A failure's likeliest cause in full, and a line for each runner-up."""
     rows = [str(problems[0])]

@@ -6,7 +6,6 @@ import re
 import sys
 from dataclasses import dataclass
 
-from .._model.versions import Version
 from .disk import Disk
 
 if sys.version_info >= (3, 10):
@@ -24,10 +23,6 @@ class Installed:
     version: str
     site: str
     distribution: Distribution
-
-    @property
-    def numbers(self) -> Version:
-        return tuple(map(int, re.findall(r"\d+", self.version)))
 
     def files(self) -> set[str]:
         return {f"{self.site}/{path}" for path in self.distribution.files or ()}

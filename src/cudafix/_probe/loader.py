@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from .._catalog.components import COMPONENTS, Component
 from .._model.facts import Files, Shadow
-from .._model.versions import Version
+from .._model.versions import Version, numbers
 from .disk import Disk
 from .files import is_cuda_library
 from .wheels import version_of
@@ -47,10 +47,10 @@ def shadows(disk: Disk, wheels: Files, release: Version, load_path: Sequence[str
 def _version(disk: Disk, library: str, component: Component) -> Version:
     """From its wheel, its real file's name or its symbols. Empty if none tells."""
     real = os.path.realpath(library)
-    in_name = tuple(map(int, re.findall(r"\d+", real.rpartition(".so.")[2])))
+    in_name = numbers(real.rpartition(".so.")[2])
     version = version_of(disk, real, component.name) or (in_name if len(in_name) > 1 else ())
     if not version and component.version_symbol:
         with open(real, "rb") as file:
             symbols = re.findall(component.version_symbol.encode(), file.read(1 << 20))
-        version = max((tuple(map(int, numbers)) for numbers in symbols), default=())
+        version = max((tuple(map(int, symbol)) for symbol in symbols), default=())
     return version

@@ -9,7 +9,7 @@ from dataclasses import replace
 from .._catalog.components import BY_NAME, COMPONENTS
 from .._catalog.releases import FIRST_SHARED_FOLDER_MAJOR
 from .._model.facts import Files
-from .._model.versions import Version
+from .._model.versions import Version, numbers
 from .disk import Disk
 from .distributions import Installed, installed
 from .files import read_files
@@ -69,7 +69,7 @@ def version_of(disk: Disk, path: str, component: str) -> Version | None:
         return None
     ending = "" if _SHARED_FOLDER.fullmatch(place[2]) else r"_cu\d\d"
     wheels = installed(disk, place[1], f"nvidia_{BY_NAME[component].wheel}{ending}")
-    return wheels[0].numbers if wheels else None
+    return numbers(wheels[0].version) if wheels else None
 
 
 def toolkit_pin(disk: Disk, sites: Sequence[str]) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import subprocess
 from collections.abc import Callable, Mapping
@@ -13,9 +14,10 @@ from ..._model.plan import JIT_CPP, JIT_CUDA, SETUP_CPP, SETUP_CUDA, START, Plan
 from ..errors import explained
 from ..patches import Patches, has_parameters
 from ..watchers import Planner
-from . import builds, jit, run_path
+from . import builds, extensions, jit, run_path
 from .baton import Baton
 from .output import TeeingSubprocess, copied_stderr
+from .repairs import Flags, settle_archs, with_repairs
 from .settings import BuildSettings, has_kernels
 
 _attached: list[_Wrappers] = []
@@ -49,6 +51,8 @@ class _Wrappers:
             self._patches.set(module, "FileBaton", Baton)
         wrap = functools.partial(self._patches.wrap, module)
         wrap("_jit_compile", self._jit_compile, "name", "sources", "build_directory", all_arguments=True)
+        flags = ("sources", "extra_cflags", "extra_cuda_cflags")
+        wrap("_write_ninja_file_and_build_library", self._build_library, *flags, all_arguments=True)
         wrap("_run_ninja_build", self._run_ninja_build, "build_directory", "error_prefix")
         wrap("_get_num_workers", builds.limit_jobs)
         wrap("_get_cuda_arch_flags", settings.arch_flags)
@@ -74,6 +78,18 @@ class _Wrappers:
         scope = JIT_CUDA if has_kernels(arguments["sources"]) else JIT_CPP
         with explained(), self._settings.during(scope), jit.running(self._module, arguments):
             return call()
+
+    def _build_library(self, call: functools.partial[Any], arguments: dict[str, Any]) -> None:
+        def build(flags: Flags) -> None:
+            call.func(**{**arguments, "extra_cflags": list(flags.cxx), "extra_cuda_cflags": list(flags.nvcc)})
+
+        plan, running, nvcc = self._settings.plan, jit.current(), arguments["extra_cuda_cflags"] or []
+        if has_kernels(arguments["sources"]):
+            nvcc = settle_archs(nvcc, plan)
+        if running:
+            running.recall_repairs()
+        flags = Flags(tuple(arguments["extra_cflags"] or ()), tuple(nvcc))
+        with_repairs(build, flags, plan, str, running.repaired if running else [])
 
     def _run_ninja_build(self, call: Callable[[], Any], build_directory: str, error_prefix: str) -> Any:
         usage.note_build(self._settings.plan.folders, build_directory)
@@ -104,11 +120,14 @@ class _Wrappers:
 
     def _build_extensions(self, call: Callable[[], Any], command: Any) -> Any:
         def build() -> Any:
-            run_path.add_to_links(command, self._settings.plan.unloadable)
-            output = bytearray()
-            with explained(output), copied_stderr(output):
+            plan, output = self._settings.plan, bytearray()
+            run_path.add_to_links(command, plan.unloadable)
+            with explained(output), copied_stderr(output), extensions.repairing(command, plan, output):
                 return call()
 
+        with contextlib.suppress(AttributeError, TypeError):  # A subclass may keep other things there.
+            extensions.tell_if_for_another_torch(command)
+            extensions.tell_if_cpu_only(command, self._settings.plan)
         return self._run_build_ext(build, command)  # A subclass may have its own run().
 
 

@@ -15,6 +15,7 @@ from ..._model.requirement import Requirement
 from ..._model.versions import Version
 from ..._probe.disk import Disk
 from ..._probe.files import is_cuda_library
+from ..._probe.reading import read
 
 _ATEN_HEADERS = ("cublas_v2.h", "cusparse.h", "cusolverDn.h")  # ATen/cuda/CUDAContext.h includes these.
 
@@ -39,6 +40,7 @@ def requirement(disk: Disk) -> Requirement | None:
         found,
         headers=_ATEN_HEADERS,
         tools=("ninja", "Python.h"),
+        cxx_standard=standard // 100 % 100 or 14,
         min_gcc=_lowest("__GNUC__", checks, first_gcc),
         min_clang=_lowest("__clang_major__", checks, first_clang),
         max_gcc_in_setup_py=parse_gcc_bounds(builder),
@@ -51,6 +53,13 @@ def requirement(disk: Disk) -> Requirement | None:
         can_write_builds=bool(cache and roots.is_writable(f"{cache}/torch_extensions")),
         damage=_damage(found.folder, builder),
     )
+
+
+def installed_version(folder: str | None = None) -> str | None:
+    """Of the torch in `folder`, or else of the one that would be imported."""
+    folder = folder or _torch_folder()
+    found = parse_version_file(folder, read(f"{folder}/version.py")) if folder else None
+    return found.version if found else None
 
 
 def parse_gcc_bounds(builder: str) -> dict[Version, int]:

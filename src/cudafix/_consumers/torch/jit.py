@@ -27,18 +27,28 @@ class JitBuild:
         self._torch = str(getattr(sys.modules.get("torch"), "__version__", ""))
         # Ranks may differ in these two, and still build the same.
         settings = [os.environ.get(name) for name in INPUT_VARIABLES if name != "CUDA_VISIBLE_DEVICES"]
+        settings += [os.environ.get(name) for name in ("CUDAFIX_ARCH", "CUDAFIX_REPAIR")]
         asked = [value for name, value in arguments.items() if name != "verbose"]
         sources = [read(os.fspath(source)) for source in arguments["sources"]]
         self._request = entry_name("request", (self._torch, settings, asked, sources))
-        self._at_entry = outcomes.load(self.folder)
+        self._last_seen = outcomes.load(self.folder)
+        self.repaired: list[str] = []
+
+    def recall_repairs(self) -> None:
+        """Otherwise every start would fail once, and then compile everything again."""
+        last = outcomes.load(self.folder)
+        self.repaired[:] = last.repaired if last and last.request == self._request else []
 
     def ended_elsewhere(self) -> outcomes.Outcome | None:
         """The outcome, if another process has run this very build since this one asked for it."""
         outcome = outcomes.load(self.folder)
-        return outcome if outcome and outcome != self._at_entry and outcome.request == self._request else None
+        return (
+            outcome if outcome and outcome != self._last_seen and outcome.request == self._request else None
+        )
 
     def end(self, failure_log: str | None) -> None:
-        outcomes.save(self.folder, outcomes.Outcome(self._request, self._torch, failure_log))
+        self._last_seen = outcomes.Outcome(self._request, self._torch, failure_log, list(self.repaired))
+        outcomes.save(self.folder, self._last_seen)
 
     def discard_objects_of_another_torch(self) -> None:
         """ninja doesn't follow torch's headers, and the folder's name has no torch version in it."""

@@ -11,6 +11,9 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
+from ..._output.build_progress import showing_objects
+from ..._probe.reading import read
+
 
 class TeeingSubprocess:
     """Stands in for the `subprocess` module inside cpp_extension, where verbose builds keep no output."""
@@ -28,7 +31,9 @@ class TeeingSubprocess:
             return subprocess.run(command, *args, **options)
         check, output = options.pop("check", False), bytearray()
         decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
-        with subprocess.Popen(command, **{**options, "stdout": subprocess.PIPE}) as process:
+        objects = read(f"{options.get('cwd') or '.'}/build.ninja").count("\nbuild ")
+        piped = {**options, "stdout": subprocess.PIPE}
+        with subprocess.Popen(command, **piped) as process, showing_objects(output, objects):
             assert process.stdout is not None
             try:
                 while chunk := os.read(process.stdout.fileno(), 65536):

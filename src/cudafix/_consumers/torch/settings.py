@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
@@ -12,9 +11,12 @@ from typing import Any
 
 from ..._apply import journal
 from ..._apply.builds import in_force
+from ..._choose.targets import split_flags
 from ..._model.plan import ARCHS, CUDA_BUILDS, JIT_CUDA, START, Plan
+from ..._model.versions import dotted
 from ..patches import Patches
 from ..watchers import Planner
+from .repairs import settle_archs
 
 
 class BuildSettings:
@@ -43,14 +45,17 @@ class BuildSettings:
     def arch_flags(self, call: Callable[[], Any]) -> Any:
         """torch's own answer stands, unless it has none or nvcc doesn't know one of its architectures."""
         with self.during(JIT_CUDA) as plan:
-            if not plan.changes_in(ARCHS):
-                return call()
-            with contextlib.suppress(IndexError, ValueError, RuntimeError, AssertionError):
-                flags = call()
-                if set(re.findall(r"compute_\d+", " ".join(flags))) <= set(plan.nvcc_archs):
-                    return flags
-            with in_force([*journal.read(os.environ).changes, *plan.changes_in(ARCHS)]):
-                return call()
+            return settle_archs(self._workable_arch_flags(call, plan), plan, hard_coded=False)
+
+    def _workable_arch_flags(self, call: Callable[[], Any], plan: Plan) -> Any:
+        if not plan.changes_in(ARCHS):
+            return call()
+        with contextlib.suppress(IndexError, ValueError, RuntimeError, AssertionError):
+            flags = call()
+            if all(dotted(target.version) in plan.nvcc_archs for target in split_flags(flags)[0]):
+                return flags
+        with in_force([*journal.read(os.environ).changes, *plan.changes_in(ARCHS)]):
+            return call()
 
     def join_cuda_home(self, call: Callable[[], Any], paths: tuple[str, ...]) -> Any:
         """With no nvcc, CUDA_HOME stays unset, and only builds with no .cu file get the wheels' files."""

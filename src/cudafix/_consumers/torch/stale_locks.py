@@ -13,6 +13,7 @@ from ..._cache.roots import cache_folder
 from ..._model.interpreter import Interpreter
 from ..._model.requirement import Requirement
 from ..._output.notices import say
+from ..._probe.processes import lineage
 from ..._probe.reading import read
 
 LOCK_NAME = "lock"
@@ -49,14 +50,8 @@ def _leftover_tools(folder: str) -> list[int]:
         with contextlib.suppress(OSError):
             if os.readlink(f"{process}/cwd") == folder and read(f"{process}/comm").strip() in _BUILD_TOOLS:
                 tools.append(int(os.path.basename(process)))
-    above_us = set(_lineage(os.getpid())) & set(tools)
-    return [tool for tool in tools if above_us.isdisjoint(_lineage(tool))]
-
-
-def _lineage(process: int) -> list[int]:
-    """The process and its ancestors."""
-    fields = read(f"/proc/{process}/stat").rpartition(")")[2].split()
-    return [process, *_lineage(int(fields[1]))] if fields else []
+    above_us = set(lineage(os.getpid())) & set(tools)
+    return [tool for tool in tools if above_us.isdisjoint(lineage(tool))]
 
 
 def is_stale(lock: str) -> bool:

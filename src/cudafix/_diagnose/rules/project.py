@@ -21,6 +21,8 @@ RULES = [
     *each("cxx-standard-too-old",
           ("/torch/include/", r"/torch/include/\S+: error: .*('(concept|requires)' does not name|identifier \"(concept|requires)\")"),
           context="before-c++20"),
+    *each("hidden-template-kernel",
+          ("hidden symbol", r"hidden symbol [`']_z\w+i\w+e\w+' (isn't defined|can not be used)")),
     *each("build-isolation",
           ("no module named", r"no module named '?torch'?\s*$"),
           ("torch", r"unable to (import|pre-compile ops without) torch|(py)?torch (is |was )?(not installed|not found|required)|install (py)?torch (first|before)"),

@@ -1,0 +1,71 @@
+"""What cudafix does around each extension of a setup.py."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from ..._lend import borrower
+from ..._model.plan import Plan
+from ..._output.installer import tell_once
+from ..._output.report import built_for_another_torch
+from ..._probe.interpreter import this_interpreter
+from ..._probe.reading import read
+from .detect import installed_version
+from .repairs import Flags, settle_archs, with_repairs
+from .settings import has_kernels
+
+
+@contextlib.contextmanager
+def repairing(command: Any, plan: Plan, output: bytearray) -> Iterator[None]:
+    """`output` is where the compilers' messages gather, for the back end that keeps none."""
+    original = command.build_extension
+
+    def build_extension(extension: Any) -> None:
+        arguments, start = extension.extra_compile_args, len(output)
+        # One list serves both compilers. A dict has a list for each.
+        lists = arguments if isinstance(arguments, dict) else {"cxx": arguments, "nvcc": arguments}
+        nvcc = lists.get("nvcc", ())
+        nvcc = settle_archs(nvcc, plan) if has_kernels(extension.sources) else nvcc
+        unchanged = Flags(tuple(lists.get("cxx", ())), tuple(lists.get("nvcc", ())))
+
+        def build(flags: Flags) -> None:
+            if flags != unchanged:
+                extension.extra_compile_args = {**lists, "cxx": list(flags.cxx), "nvcc": list(flags.nvcc)}
+            original(extension)
+
+        flags = Flags(unchanged.cxx, tuple(nvcc))
+        with_repairs(build, flags, plan, lambda: output[start:].decode(errors="replace"), [])
+
+    had_its_own = "build_extension" in vars(command)
+    command.build_extension = build_extension
+    try:
+        yield
+    finally:
+        command.build_extension = original
+        if not had_its_own:
+            del command.build_extension
+
+
+def tell_if_for_another_torch(command: Any) -> None:
+    """An isolated build may have installed a torch of its own."""
+    project, building = command.distribution.get_name(), installed_version()
+    if building and not borrower.note_build(project, building):
+        python = this_interpreter()  # Under pip's isolation, this is still the user's environment.
+        users = installed_version(f"{python.prefix}/lib/{python.name}/site-packages/torch")
+        if users and users != building and "pip-build-env-" in os.environ.get("PYTHONPATH", ""):
+            tell_once(built_for_another_torch(project, building, users))
+
+
+def tell_if_cpu_only(command: Any, plan: Plan) -> None:
+    """Many projects leave out their kernels, without a word, when they see no GPU or no toolkit."""
+    has_cuda = any(has_kernels(each.sources) or "cudart" in each.libraries for each in command.extensions)
+    is_chosen = any(name in os.environ for name in ("FORCE_CUDA", "FORCE_ONLY_CPU", "FORCE_CPU"))
+    if has_cuda or is_chosen or not plan.applies or (plan.ok and plan.gpus):
+        return
+    if "CUDAExtension" in read("setup.py"):
+        reason = "no GPU is in sight" if plan.ok else "there is no working CUDA toolkit"
+        advice = "build it under `cudafix run --arch LIST`" if plan.ok else "see `cudafix doctor`"
+        tell_once(f"{command.distribution.get_name()} is being built for the CPU only, as {reason}; {advice}")

@@ -1,0 +1,50 @@
+"""Inside an isolated build: makes the lent packages importable, where the build has no copy of its own."""
+
+# The start-up hook loads this file in every Python under `cudafix run`, so it imports little.
+
+import os
+import sys
+from importlib.machinery import ModuleSpec, PathFinder
+
+# A folder with `packages`, which has a line for each name and its folder, and `built`, to which each build
+# adds its project's name and its torch.
+VARIABLE = "CUDAFIX_LOAN"
+
+
+class _LentPackages:
+    def __init__(self, folders: "dict[str, str]") -> None:
+        self._folders = folders
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> "ModuleSpec | None":
+        return PathFinder.find_spec(name, [self._folders[name]]) if name in self._folders else None
+
+
+def write_loan(loan: str, folders: "dict[str, str]") -> None:
+    with open(f"{loan}/packages", "wb") as file:
+        file.write(os.fsencode("".join(f"{name} {folder}\n" for name, folder in folders.items())))
+
+
+def borrow() -> None:
+    is_isolated = (
+        "pip-build-env-" in os.environ.get("PYTHONPATH", "") + sys.prefix or "/builds-v" in sys.prefix
+    )
+    if is_isolated and os.path.exists(f"{os.environ[VARIABLE]}/packages"):
+        with open(f"{os.environ[VARIABLE]}/packages", "rb") as file:
+            lines = os.fsdecode(file.read()).splitlines()
+        sys.meta_path.append(_LentPackages(dict(line.split(" ", 1) for line in lines)))
+
+
+def note_build(project: str, torch: str) -> bool:
+    """Returns whether `cudafix run` will hear of it."""
+    try:
+        with open(f"{os.environ[VARIABLE]}/built", "a", encoding="utf-8") as file:
+            file.write(f"{project} {torch}\n")
+    except (KeyError, OSError):
+        return False
+    return True
+
+
+def builds_noted(loan: str) -> "dict[str, str]":
+    with open(f"{loan}/built", "a+", encoding="utf-8") as file:
+        file.seek(0)
+        return dict(line.rsplit(" ", 1) for line in file.read().splitlines())

@@ -1,0 +1,101 @@
+"""Prepares what an installer needs so that its builds use this torch, and download no other."""
+
+from __future__ import annotations
+
+import os
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from .._fetch.installers import find_pip, pip_settings
+from .._model.interpreter import Interpreter
+from .._probe.disk import Disk
+from .._probe.distributions import Installed, installed
+from . import borrower
+from .command import Install
+
+# uv's build environments don't run this environment's .pth files, so this starts the hook there. Python
+# imports only the first sitecustomize on its path, so it goes on to the one that it hides.
+_SITECUSTOMIZE = """\
+import importlib.machinery, importlib.util, os, sys
+if "/builds-v" in sys.prefix:
+    sys.path.insert(0, {cudafix!r})
+    try:
+        import cudafix.auto
+    finally:
+        del sys.path[0]
+others = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
+hidden = importlib.machinery.PathFinder.find_spec("sitecustomize", others)
+if hidden:
+    sys.modules["sitecustomize"] = importlib.util.module_from_spec(hidden)
+    hidden.loader.exec_module(sys.modules["sitecustomize"])
+"""
+
+
+def watch_builds(loan: str, install: Install, env: Mapping[str, str]) -> dict[str, str]:
+    """The variables under which each build runs the hook, and notes its torch in the folder `loan`."""
+    if install.installer != "uv":
+        return {borrower.VARIABLE: loan}
+    os.makedirs(f"{loan}/site", exist_ok=True)
+    text = _SITECUSTOMIZE.format(cudafix=str(Path(__file__).parents[2]))
+    Path(loan, "site/sitecustomize.py").write_text(text, encoding="utf-8")
+    return {borrower.VARIABLE: loan, "PYTHONPATH": _joined(":", f"{loan}/site", env.get("PYTHONPATH"))}
+
+
+def lend(
+    loan: str, install: Install, python: Interpreter, name: str, env: Mapping[str, str]
+) -> dict[str, str]:
+    """Makes the package importable in each build. Returns the variable that keeps a second copy away."""
+    everything: dict[str, Installed] = {
+        canonicalize_name(each.name): each
+        for site in python.sites[::-1]
+        for each in installed(Disk(), site, r"[\w.]+")
+    }
+    if name not in everything:
+        return {}
+    lent = _with_dependencies(everything[canonicalize_name(name)], everything)
+    borrower.write_loan(loan, {module: each.site for each in lent for module in _top_level_modules(each)})
+    variable, users = "UV_BUILD_CONSTRAINT", env.get("UV_BUILD_CONSTRAINT")
+    if install.installer == "pip":
+        settings = pip_settings(find_pip(python)) if find_pip(python) else {}
+        if "--no-build-isolation" in install.arguments or "no-build-isolation" in settings:
+            return {}  # pip refuses a build constraint there.
+        variable, users = "PIP_BUILD_CONSTRAINT", settings.get("build-constraint", "").replace("\\n", " ")
+    # An installer applies a build constraint only inside build environments, so never to the user's own.
+    stand_in = _write_empty_wheel(loan, name, lent[0].version)
+    Path(loan, "constraint.txt").write_text(f"{name} @ {stand_in.as_uri()}\n")
+    return {variable: _joined(" ", f"{loan}/constraint.txt", users)}
+
+
+def _with_dependencies(top: Installed, everything: Mapping[str, Installed]) -> list[Installed]:
+    found = [top]
+    for each in found:  # The list grows as it is read.
+        for requirement in map(Requirement, each.distribution.requires or ()):
+            dependency = everything.get(canonicalize_name(requirement.name))
+            is_needed = not requirement.marker or requirement.marker.evaluate({"extra": ""})
+            if dependency and is_needed and dependency not in found:
+                found.append(dependency)
+    return found
+
+
+def _top_level_modules(package: Installed) -> set[str]:
+    lines = (package.distribution.read_text("RECORD") or "").splitlines()  # `files` would check each one.
+    names = {line.partition(",")[0].partition("/")[0] for line in lines}
+    modules = {name.partition(".")[0] for name in names if "." not in name or name.endswith((".py", ".so"))}
+    return {name for name in modules if name.isidentifier() and name != "__pycache__"}
+
+
+def _write_empty_wheel(folder: str, name: str, version: str) -> Path:
+    path, info = Path(folder, f"{name}-{version}-py3-none-any.whl"), f"{name}-{version}.dist-info"
+    with zipfile.ZipFile(path, "w") as wheel:
+        wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        wheel.writestr(f"{info}/RECORD", f"{info}/METADATA,,\n{info}/WHEEL,,\n{info}/RECORD,,\n")
+    return path
+
+
+def _joined(separator: str, *values: str | None) -> str:
+    return separator.join(filter(None, values))

@@ -1,0 +1,180 @@
+"""Isolated builds by real pip and uv, with a made-up torch here and two more on a local index."""
+
+import os
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from cudafix._lend.command import parse
+from server import Server
+from world import write
+
+both = pytest.mark.parametrize("installer", ["pip", "uv"])
+# It does what torch's BuildExtension does under cudafix, and records what the build could import.
+BACK_END = """
+import importlib.util, types, zipfile
+
+def build_wheel(folder, *args, **options):
+    import torch.version
+    from cudafix._consumers.torch.extensions import tell_if_for_another_torch
+    project = types.SimpleNamespace(get_name=lambda: "ext")
+    tell_if_for_another_torch(types.SimpleNamespace(distribution=project))
+    seen = [name for name in ("helper", "unrelated") if importlib.util.find_spec(name)]
+    tool = __import__("tool").VERSION if importlib.util.find_spec("tool") else None
+    with zipfile.ZipFile(f"{folder}/ext-1-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("ext.py", f"print({torch.version.__version__!r}, {seen}, {tool})")
+        info = "ext-1.dist-info"
+        wheel.writestr(f"{info}/METADATA", "Metadata-Version: 2.1\\nName: ext\\nVersion: 1\\n" + DEPENDS)
+        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n")
+        wheel.writestr(f"{info}/RECORD", "")
+    return "ext-1-py3-none-any.whl"
+"""
+
+
+def torch_files(version):
+    return {"torch/__init__.py": "", "torch/version.py": f"__version__ = '{version}'\ncuda = None\n"}
+
+
+class Project:
+    def __init__(self, world, installer, wheel):
+        self.world, self.installer, self.server = world, installer, Server(world.folder / "server")
+        for version in ("2.98.0", "2.99.0", "2.100.0"):
+            self.server.add_wheel("torch", version, torch_files(version), "Requires-Dist: helper\n")
+        for name in ("helper", "unrelated"):
+            self.server.add_wheel(name, "1", {f"{name}.py": ""})
+        for version in "12":
+            self.server.add_wheel("tool", version, {"tool.py": f"VERSION = {version}"})
+        world.use_venv("uv")
+        world.use_index(self.server)
+        venv, self.site = world.folder / "venv", next(world.folder.glob("venv/lib/*/site-packages"))
+        world.env.update(PYTHONPATH=None, UV_DEFAULT_INDEX=world.env["PIP_INDEX_URL"], VIRTUAL_ENV=venv)
+        zipfile.ZipFile(wheel).extractall(self.site)
+        for name in ("packaging", "filelock", "pip"):
+            (self.site / name).symlink_to(__import__(name).__path__[0])
+        assert world.run("uv", "pip", "install", "torch==2.99.0", "unrelated").returncode == 0
+        self.server.requests.clear()
+
+    def describe(self, requires, depends=""):
+        settings = (
+            f'[build-system]\nrequires = {requires}\nbuild-backend = "back_end"\nbackend-path = ["."]\n'
+        )
+        write(
+            self.world.folder / "ext",
+            {"pyproject.toml": settings, "back_end.py": f"DEPENDS = {depends!r}{BACK_END}"},
+        )
+
+    def install(self, requires, *words, depends="", through=("run", "--"), **env):
+        self.describe(requires, depends)
+        command = [self.world.executable, "-m", "pip"] if self.installer == "pip" else ["uv", "pip"]
+        prefix = [self.world.executable, "-m", "cudafix", *through] if through else []
+        return self.world.run(*prefix, *command, "install", "./ext", *words, **env)
+
+    def built_with(self):
+        return self.world.run(self.world.executable, "-c", "import ext").stdout.strip()
+
+    def downloaded_torch(self):
+        return any("/torch-" in path for path in self.server.requests)
+
+
+@pytest.fixture
+def project(world, installer, wheel):
+    if (
+        installer == "pip"
+        and int(subprocess.check_output([sys.executable, "-m", "pip", "-V"]).split()[1][:2]) < 26
+    ):
+        pytest.skip("this pip has no build constraints")
+    project = Project(world, installer, wheel)
+    yield project
+    project.server.close()
+
+
+@both
+@pytest.mark.parametrize("requires", [["torch>=2"], []])
+def test_the_build_gets_this_torch_and_its_dependencies_and_nothing_else(project, requires):
+    done = project.install(requires)
+    assert (done.returncode, project.built_with()) == (0, "2.99.0 ['helper'] None"), done.stderr
+    assert not project.downloaded_torch() and "cudafix:" not in done.stderr
+
+
+@both
+def test_the_users_own_build_constraints_hold(project, world):
+    write(world.folder, {"pins.txt": "tool==1\n"})
+    pins = dict.fromkeys(("PIP_BUILD_CONSTRAINT", "UV_BUILD_CONSTRAINT"), world.folder / "pins.txt")
+    assert project.install(["torch", "tool"], **pins).returncode == 0
+    assert project.built_with() == "2.99.0 ['helper'] 1"
+
+
+@both
+def test_a_project_that_pins_another_torch_gets_it_and_the_user_is_told(project):
+    done = project.install(["torch==2.98.0"])
+    assert (done.returncode, project.built_with()[:6]) == (0, "2.98.0"), done.stderr
+    assert "ext is built for torch 2.98.0, but this environment has torch 2.99.0" in done.stderr
+
+
+@both
+def test_a_command_that_upgrades_torch_builds_for_the_new_one(project):
+    done = project.install(["torch"], "-U", "torch")
+    assert project.built_with()[:7] == "2.100.0" and "cudafix:" not in done.stderr
+
+
+@both
+def test_a_dependency_that_replaces_torch_is_told_of_and_no_stand_in_is_installed(project):
+    done = project.install(["torch"], "--force-reinstall", depends="Requires-Dist: torch\n")
+    assert "ext is built for torch 2.99.0, but this environment has torch 2.100.0" in done.stderr
+    assert "2.100.0" in (project.site / "torch/version.py").read_text()
+
+
+@pytest.mark.parametrize("installer", ["pip"])
+def test_under_the_hook_alone_the_user_is_told(project):
+    done = project.install(["torch"], through=(), CUDAFIX="1")
+    assert "ext is built for torch 2.100.0, but this environment has torch 2.99.0" in done.stderr
+
+
+@pytest.mark.parametrize("installer", ["pip"])
+def test_no_build_isolation_still_works(project):
+    assert project.install(["torch"], "--no-build-isolation").returncode == 0
+    assert project.built_with() == "2.99.0 ['helper', 'unrelated'] None"
+
+
+@pytest.mark.parametrize("installer", ["uv"])
+@pytest.mark.parametrize(("requires", "built_for"), [([], "2.99.0"), (["torch"], "2.100.0")])
+def test_uv_sync_which_takes_no_constraint_from_outside(project, world, requires, built_for):
+    project.describe(requires)
+    settings = '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.8"\n'
+    settings += 'dependencies = ["ext", "torch==2.99.0"]\n[tool.uv.sources]\next = { path = "ext" }\n'
+    write(world.folder, {"pyproject.toml": settings})
+    done = world.cudafix("run", "uv", "sync", "--inexact", "--active", UV_NO_CACHE="1")
+    assert (done.returncode, project.built_with()) == (0, f"{built_for} ['helper'] None"), done.stderr
+    assert ("ext is built for torch 2.100.0" in done.stderr) == bool(requires)
+
+
+@pytest.mark.parametrize(
+    ("line", "prefix", "replaces"),
+    [
+        ("/v/bin/pip install x", "/v", False),
+        ("/v/bin/python3 -m pip install -U x torch==2.9.1", "/v", False),
+        ("/v/bin/pip install x torch<2.9", "/v", True),
+        ("/v/bin/pip install --upgrade Torch", "/v", True),
+        ("/v/bin/pip install -r pins.txt", "/v", True),
+        ("/v/bin/pip --python=/o/bin/python install x", "/o", False),
+        ("uv pip install -P torch x", "/active", True),
+        ("uv sync", ".venv", True),
+        ("uv run pytest", None, None),
+        ("/v/bin/python train.py install", None, None),
+    ],
+)
+def test_reading_a_command(tmp_path, monkeypatch, line, prefix, replaces):
+    files = {
+        "pins.txt": "\ufefftorch==2.8.0 \\\r\n --hash=x\r\n",
+        "uv.lock": 'name = "torch"\nversion = "2.8.0"',
+    }
+    write(tmp_path, files)
+    monkeypatch.chdir(tmp_path)
+    for words in (line.split(), ["sh", "-c", line.replace("<", "\\<")]):
+        install = parse(words, {"VIRTUAL_ENV": "/active", "PATH": os.defpath})
+        assert (install and install.prefix, install and install.replaces("torch", "2.9.1")) == (
+            prefix,
+            replaces,
+        )
