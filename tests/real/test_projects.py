@@ -128,7 +128,9 @@ def test_flash_attn_for_one_architecture(machine):
 def test_flash_attn_on_a_torch_that_needs_cxx20(machine):
     m = machine("2.14.1", "cu13-compiler", "ninja")
     m.succeed(*PIP, "wheel", "psutil")
-    assert "[cxx-standard-too-old]" in m.fail(*RUN, *FLASH_ATTN, **ONE_ARCH).rpartition("BuildError")[2]
+    output = m.fail(*RUN, *FLASH_ATTN, **ONE_ARCH, CUDAFIX_REPAIR="0")
+    assert "[cxx-standard-too-old]" in output.rpartition("BuildError")[2]
+    assert len(compiled_objects(m, (*RUN, *FLASH_ATTN), ".cu", 1, **ONE_ARCH)) >= 1
 
 
 def test_ray_workers_through_runtime_env(machine):

@@ -1,6 +1,6 @@
 """Machines that work without cudafix must work the same with it, under each way in.
 
-"The same" is the commands that compilers were run with, the CUDA libraries that were mapped, and the results.
+"The same" is the compilers' commands, the CUDA libraries that were mapped, the run paths and the results.
 """
 
 import difflib
@@ -73,7 +73,7 @@ def in_usr_local(m, release):
 def test_nvidias_layout_with_nothing_set_beside_compiler_wheels(machine):
     m = machine("2.14.1", "cu13-compiler", "ninja")
     in_usr_local(m, "13.0")
-    seen = twins(m, "training", "jit", "setup_py")
+    seen = twins(m, "training", "jit", "setup_py", "optional_header")
     assert any("\t" in command and "/usr/local/cuda/bin/nvcc" in command for command in seen["commands"])
     assert any(command.endswith("/cicc") for command in seen["commands"]) and seen["mapped"]
 
@@ -149,6 +149,10 @@ def test_an_activated_conda_environment(machine):
     m.activate_conda(supply("conda-12.8"))
     m.env["TORCH_CUDA_ARCH_LIST"] = "8.0"
     twins(m, *BUILDS)
+
+
+def test_cpp_builds_where_cudafix_has_to_assemble_a_toolkit(machine):
+    twins(machine("2.14.1", "cu13-compiler", "ninja"), "cpp_jit", "optional_header")
 
 
 def test_a_new_cxx_and_an_older_cc(machine):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from cudafix._catalog.conflicts import TORCH_CONFLICTS
 from cudafix._model.facts import ORIGINS, Driver, Home, Shadow, Toolkit
 from cudafix._model.fault import Fault
+from cudafix._model.plan import ALWAYS
 from unit.facts import Decision, facts, gcc, host, runtime, toolkit, torch
 
 ORDER = ("cuda_home", "CUDA_HOME", "CUDA_PATH", "pip wheels", "cudafix install", "conda", "PATH", "system")
@@ -156,15 +157,17 @@ def test_a_home_that_works_by_the_users_own_search_paths(linker_finds_cudart, st
     ("loadable", "run_path"),
     [
         ({"libcudart.so.12": "/sys/libcudart.so.12", "libcudnn.so.9": "/sys/libcudnn.so.9"}, None),
-        ({"libcudart.so.12": "/sys/libcudart.so.12"}, "/sys:/w/cudnn"),
+        ({"libcudart.so.12": "/sys/libcudart.so.12"}, "/w/cudnn"),
         ({}, "/CUDA_HOME-12.8/lib:/w/cudnn"),
     ],
 )
-def test_a_working_toolkit_gets_a_run_path_only_for_what_the_loader_lacks(loadable, run_path):
+def test_a_working_toolkit_gets_a_run_path_only_for_links_that_need_one(loadable, run_path):
     wheels = runtime("/w", (12, 8))
     wheels = replace(wheels, libraries={**wheels.libraries, "libcudnn.so.9": "/w/cudnn/libcudnn.so.9"})
     machine = facts(toolkit("CUDA_HOME", (12, 8), whole=True), wheels={12: wheels}, loadable=loadable)
-    assert Decision(machine).values.get("LD_RUN_PATH") == run_path
+    decision = Decision(machine)
+    assert decision.during("link").get("LD_RUN_PATH") == run_path
+    assert not any("LD_RUN_PATH" in decision.during(scope) for scope in ALWAYS)
 
 
 @pytest.mark.parametrize("variable", ["CUDACXX", "PYTORCH_NVCC"])

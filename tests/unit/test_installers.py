@@ -158,11 +158,28 @@ def test_a_refusal_is_called_one_and_shows_no_secret(world, server, installer, s
         ("at https://a@b.org:p@ss@host/x, then https://other/y", "at https://host/x, then https://other/y"),
         ("https://me:pa/ss#1@host/x", "https://host/x"),
         ("https://host/t/token/conda-forge?key=abc failed", "https://host/t//conda-forge failed"),
+        ("use `./bob:word@host/simple`", "use `./***host/simple`"),
+        ("3 | password = two words\nnext", "3 | ***\nnext"),
         ("bad port 'hunter2'", "bad port '***'"),
     ],
 )
 def test_without_secrets(text, shown):
     assert without_secrets(text, "https://me:hunter2/x@host") == shown
+
+
+@pytest.mark.parametrize(
+    ("installer", "env", "words"),
+    [
+        ("pip", {"PIP_DEFAULT_TIMEOUT": "abc"}, "invalid floating-point value"),
+        ("pip", {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "/nowhere"}, "Location '/nowhere' is ignored"),
+        ("pip", {"PIP_INDEX_URL": "me:hunter2@127.0.0.1/simple"}, "please provide a scheme"),
+        ("uv", {"UV_DEFAULT_INDEX": "me:hunter2@127.0.0.1/simple"}, "127.0.0.1/simple"),
+        ("uv", {"UV_OFFLINE": "1"}, "uv could not get"),
+    ],
+)
+def test_a_bad_setting_is_named(world, server, env, words):
+    said = install(world, **env).stderr
+    assert words in said and "hunter2" not in said
 
 
 def test_a_private_certificate_and_a_trusted_host_that_redirects(world, server):

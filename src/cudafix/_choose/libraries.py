@@ -15,7 +15,7 @@ from .._catalog.layouts import DEFAULT_HOME
 from .._model.decision import Option
 from .._model.facts import Facts, Files
 from .._model.fault import Fault
-from .._model.plan import ALWAYS, EXPORT
+from .._model.plan import EXPORT, LINK, START, WITH_CUDA
 from .._model.versions import dotted
 from . import layout
 from .draft import NO_FAULT, Draft
@@ -29,23 +29,21 @@ def use_libraries(draft: Draft, folder: str, best: Option, is_in_use: bool) -> N
     """`folder` is the assembled toolkit, or the supplement to one that is used in place."""
     unlinkable = Fault("cuda-lib-not-linkable", "for -lcuda, and for links that name no folder")
     draft.extend("LIBRARY_PATH", "append", [f"{folder}/lib64", f"{folder}/lib64/stubs"], unlinkable)
-    use_run_path(draft, folder, best.files, ALWAYS, only_if_needed=is_in_use)
+    use_run_path(draft, folder, best.files, (LINK,) if is_in_use else (START, EXPORT, WITH_CUDA, LINK))
     if is_in_use or _found_runtime(draft.facts, best.files):
         draft.extend("LD_LIBRARY_PATH", "append", [f"{folder}/{layout.NO_LIBRARIES}"], NO_FAULT)
     else:
         draft.extend("LD_LIBRARY_PATH", "append", [f"{folder}/{layout.RUNTIME_ONLY}"], _NO_RUNTIME)
 
 
-def use_run_path(
-    draft: Draft, folder: str, files: Files, scopes: tuple[str, ...], only_if_needed: bool = False
-) -> None:
+def use_run_path(draft: Draft, folder: str, files: Files, scopes: tuple[str, ...]) -> None:
     """It names the libraries' real folders, so what is built keeps loading after `cudafix cache clean`."""
     shared = {name: path for name, path in files.libraries.items() if re.search(r"\.so\.\d+(\.0)?$", name)}
     draft.unloadable = [name for name in shared if name not in draft.facts.loadable]
-    paths = [shared[name] for name in (draft.unloadable if only_if_needed else shared)]
-    if paths and only_if_needed:  # The runtime that programs load today stays ahead of any copy beside those.
-        paths = [*_found_runtime(draft.facts, files), *paths]
+    paths = list(shared.values()) if START in scopes else [shared[name] for name in draft.unloadable]
     folders = [f"{folder}/lib64" if ":" in path else os.path.dirname(path) for path in paths]
+    if folders and draft.facts.conda:  # Any run path hides the one by which conda's Python finds its own.
+        folders.append(f"{draft.facts.python.prefix}/lib")
     fault = Fault("cuda-lib-not-loadable", "so that what is built finds its libraries later")
     draft.extend("LD_RUN_PATH", "append", folders, fault, scopes)
 

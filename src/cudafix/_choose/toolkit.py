@@ -6,13 +6,16 @@ import re
 from dataclasses import replace
 
 from .._cache.roots import fits_in_command
-from .._model.decision import Option, Ranking
+from .._catalog.components import BY_MAIN_HEADER
+from .._model.decision import Folder, Option, Ranking
 from .._model.facts import ARGUMENT, Facts, Files
 from .._model.fault import Fault
-from .._model.plan import BUILDS, CUDA_BUILDS, EXPORT, START
+from .._model.plan import BUILDS, CUDA_BUILDS, EXPORT, LINK, START, WITH_CUDA
 from . import layout, libraries
 from .draft import NO_FAULT, Draft
 from .sources import merge_sources
+
+_BEST_KNOWN_HEADERS = (*BY_MAIN_HEADER, "thrust", "cudnn.h", "nccl.h")
 
 
 def use_toolkit(draft: Draft, ranking: Ranking, best: Option) -> str:
@@ -25,9 +28,7 @@ def use_toolkit(draft: Draft, ranking: Ranking, best: Option) -> str:
         if not best.home.only_cuda_in_bin:
             launcher = layout.launcher(draft.root, "nvcc", [f"{home}/bin/nvcc"], best.nvcc.tools)
             bin_folder = f"{draft.add(launcher)}/bin"
-        if any(name.startswith("include/") for name in supplement.entries):
-            gaps = Fault("cuda-header-missing", f"the headers that {home} lacks, or shows only to nvcc")
-            draft.add_headers(f"{folder}/include", gaps)
+        _supply_headers(draft, supplement, home)
     else:
         home = folder = draft.add(layout.whole_toolkit(draft.root, best))
         bin_folder = f"{home}/bin"
@@ -42,7 +43,7 @@ def use_toolkit(draft: Draft, ranking: Ranking, best: Option) -> str:
         draft.attributes["CUDNN_HOME"] = home
     if not facts.requirement.includes_cuda_home:
         unseen = f"this {facts.requirement.consumer} doesn't pass on the toolkit's headers"
-        draft.add_headers(f"{home}/include", Fault("cuda-header-missing", unseen), BUILDS)
+        draft.add_headers(f"{home}/include", Fault("cuda-header-missing", unseen), (WITH_CUDA,))
     return home
 
 
@@ -63,8 +64,17 @@ def use_host_only_toolkit(draft: Draft) -> str | None:
     home, why = draft.add(layout.host_only_toolkit(draft.root, files)), "there is no toolkit, only wheels"
     draft.add_headers(f"{home}/include", Fault("cuda-header-missing", why), (EXPORT,))
     draft.extend("LIBRARY_PATH", "append", [f"{home}/lib64"], Fault("cuda-lib-not-linkable", why), (EXPORT,))
-    libraries.use_run_path(draft, home, files, (EXPORT, *BUILDS))
+    libraries.use_run_path(draft, home, files, (LINK,))
     return home
+
+
+def _supply_headers(draft: Draft, supplement: Folder, home: str) -> None:
+    """Not for every build, since plain C++ that asks __has_include(<nccl.h>) would go another way."""
+    names = sorted({name.split("/")[1] for name in supplement.entries if name.startswith("include/")})
+    if names:
+        shown = ", ".join([name for name in names if name in _BEST_KNOWN_HEADERS][:4] or names[:4])
+        fault = Fault("cuda-header-missing", f"the host compiler finds no {shown} in {home}")
+        draft.add_headers(f"{supplement.path}/include", fault, (EXPORT, WITH_CUDA))
 
 
 def _why_another_home(facts: Facts, ranking: Ranking, best: Option) -> Fault:

@@ -24,10 +24,11 @@ _PIP_OVERRIDES = {
     **dict.fromkeys(("PIP_CONSTRAINT", "PIP_REQUIREMENT"), os.devnull),
     **dict.fromkeys(("PIP_USER", "PIP_DRY_RUN", "PIP_REQUIRE_HASHES", "PIP_QUIET", "PIP_VERBOSE"), "0"),
     **dict.fromkeys(("PIP_REQUIRE_VIRTUALENV", "PIP_REQUIRE_VENV"), "0"),
+    "PIP_DISABLE_PIP_VERSION_CHECK": "1",
 }
 _PIP_FLAGS = ("--prefix=", "--root=/", "--no-compile", "--no-input", "--ignore-installed")
 _UV_FLAGS = ("--link-mode=hardlink", "--no-compile-bytecode", "--no-require-hashes", "--color=never")
-_COMMON_FLAGS = ("--no-deps", "--only-binary=:all:", "--no-cache-dir", "--disable-pip-version-check")
+_COMMON_FLAGS = ("--no-deps", "--only-binary=:all:", "--no-cache-dir")
 _MISDIRECTING = ("PIP_PYTHON", "PIP_EDITABLE", "UV_CONSTRAINT", "UV_OVERRIDE", "UV_EXCLUDE")
 
 

@@ -31,7 +31,11 @@ _NO_ROOM = re.compile(r"No space left on device|File too large|Disk quota exceed
 _UNREAD_PAGE = re.compile(r"Could not fetch URL (?!\S+ 404 )(.*) - skipping")
 _ABSENT = re.compile(r"No matching distribution|No solution found")
 _REFUSED = re.compile(r"\b40[13] (Client Error|Forbidden|Unauthorized)|(?i:user for |authentication)")
-_WILL_NOT_PASS = re.compile(r"(?i)timed out|connection refused|certificate|name resolution|not known")
+_NOT_ASKED = re.compile(rf"{_REFUSED.pattern}|network was disabled")
+_WILL_NOT_PASS = re.compile(
+    r"(?i)timed out|connection refused|certificate|name resolution|not known|disabled"
+)
+_WHERE_IT_LOOKED = re.compile(r"Looking in (?:indexes|links): .*")
 
 
 class Wheels:
@@ -99,13 +103,14 @@ class Wheels:
             )
             if done.returncode == 0:
                 return
-            said = "\n".join([*_UNREAD_PAGE.findall(read(log))[-2:], *_last_words(done.stderr)])
+            context = [*_WHERE_IT_LOOKED.findall(done.stdout), *_UNREAD_PAGE.findall(read(log))[-2:]]
+            said = "\n".join([*context, *_last_words(done.stderr or done.stdout)])
             if no_room := _NO_ROOM.search(done.stderr):
                 raise OSError(no_room[0])
-            if _ABSENT.search(said) and not (_UNREAD_PAGE.search(read(log)) or _REFUSED.search(said)):
+            if _ABSENT.search(said) and not (_UNREAD_PAGE.search(read(log)) or _NOT_ASKED.search(said)):
                 raise NotFound(f"{installer.name} found no wheel of {wanted} for this machine:\n{said}")
             if _REFUSED.search(said):
-                raise FetchError(f"the index refused {installer.name}; check the login for it:\n{said}")
+                raise FetchError(f"a server refused {installer.name}; check the login for it:\n{said}")
             if _WILL_NOT_PASS.search(said):
                 break
         raise FetchError(f"{installer.name} could not get {wanted}:\n{said}")
@@ -114,5 +119,6 @@ class Wheels:
 def _last_words(output: str) -> list[str]:
     """Without warnings, a traceback's frames, or the claim that a wheel does not exist in any version."""
     noise = re.compile(r"WARNING|Traceback|During handling|The above|  File |    \S|.*from versions: none")
-    lines = [line for line in output.splitlines() if "Expected" in line or not noise.match(line)]
+    worth_keeping = re.compile(r"Expected|WARNING: (The index url|Location '(?!file:))")
+    lines = [line for line in output.splitlines() if worth_keeping.search(line) or not noise.match(line)]
     return [line.strip()[:300] for line in lines if line.strip()][-6:]

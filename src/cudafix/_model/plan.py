@@ -22,6 +22,9 @@ EXPORT = "export"  # Under `cudafix run` and `cudafix env`.
 GUESS = "guess"  # The same, until a program imports a consumer. It may yet set the variable itself.
 JIT_CPP, JIT_CUDA = "jit c++", "jit cuda"  # During load() or load_inline(), without or with a .cu file.
 SETUP_CPP, SETUP_CUDA = "setup.py c++", "setup.py cuda"
+# These two come on top of a build's own scope.
+WITH_CUDA = "with cuda"  # It has a .cu file, or is given CUDA's headers or libraries.
+LINK = "link"  # It links a library that would not be found when it is imported.
 ARCHS = "archs"  # While the consumer lists architectures, after it has failed to by itself.
 
 CUDA_BUILDS = (JIT_CUDA, SETUP_CUDA)

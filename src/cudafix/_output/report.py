@@ -2,7 +2,21 @@
 
 from __future__ import annotations
 
-from .._model.plan import ARCHS, EXPORT, GUESS, JIT_CPP, JIT_CUDA, SETUP_CPP, SETUP_CUDA, START, Change, Plan
+from .._model.plan import (
+    ARCHS,
+    BUILDS,
+    EXPORT,
+    GUESS,
+    JIT_CPP,
+    JIT_CUDA,
+    LINK,
+    SETUP_CPP,
+    SETUP_CUDA,
+    START,
+    WITH_CUDA,
+    Change,
+    Plan,
+)
 from .._records import Candidate, Problem, Result
 
 _OTHER_CAUSES_SHOWN = 2
@@ -11,6 +25,8 @@ _OCCASIONS = {
     JIT_CUDA: "in a CUDA JIT build",
     SETUP_CPP: "in a C++ setup.py",
     SETUP_CUDA: "in a CUDA setup.py",
+    WITH_CUDA: "in a build that uses CUDA",
+    LINK: "where a link needs it",
     ARCHS: "where torch's own list fails",
     EXPORT: "under `run` or `env`",
     GUESS: "under `run` or `env`",
@@ -31,7 +47,11 @@ def change_lines(plan: Plan) -> list[str]:
     for change in plan.changes:
         name, value = change.variable, change.value
         shown = {"set": value, "prepend": f"{value}:${name}", "append": f"${name}:{value}"}[change.mode]
-        reason = f"{change.why}  [{change.cures}]" if change.cures else "no fault: it alters no build"
+        reason = (
+            f"{change.why}  [{change.cures}]"
+            if change.cures
+            else "always set, here in a form that alters no build"
+        )
         lines += [f"  {name}={shown}", f"      {_when(change)}{reason}"]
     if plan.preloads:
         lines += [f"  preload {library}" for library in plan.preloads]
@@ -42,7 +62,8 @@ def change_lines(plan: Plan) -> list[str]:
 def _when(change: Change) -> str:
     if START in change.scopes:
         return ""
-    occasions = dict.fromkeys(_OCCASIONS[scope] for scope in change.scopes)
+    in_all_builds = dict.fromkeys(BUILDS, "in torch's builds") if set(BUILDS) <= set(change.scopes) else {}
+    occasions = dict.fromkeys(in_all_builds.get(scope) or _OCCASIONS[scope] for scope in change.scopes)
     return f"only {', '.join(occasions)}: "
 
 

@@ -103,6 +103,11 @@ def cpp_jit():
     return load("twin_cpp", [source("twin_plain.cpp", 'extern "C" int answer() { return __GNUC__; }')])
 
 
+def optional_header():
+    code = 'extern "C" int answer() {\n#if __has_include(<nccl.h>)\nreturn 1;\n#endif\nreturn 0; }'
+    return load("twin_optional", [source("twin_optional.cpp", code)])
+
+
 def setup_py():
     from torch.utils.cpp_extension import CUDAExtension
 
@@ -185,4 +190,9 @@ def numba():
 
 results = {name: globals()[name]() for name in sys.argv[1:]}
 mapped = cuda_libraries(Path("/proc/self/maps").read_text())
-print("\nREPORT " + json.dumps({"results": results, "mapped": mapped}))
+# A run path changes which libraries a file gets, even where this process already has them.
+built = sorted(glob.glob("twin*/twin*.so") + glob.glob("twin*.so") + glob.glob("cmake/twin"))
+run_paths = [
+    re.findall(r"PATH\).*", subprocess.check_output(["readelf", "-d", each], text=True)) for each in built
+]
+print("\nREPORT " + json.dumps({"results": results, "mapped": mapped, "run paths": run_paths}))

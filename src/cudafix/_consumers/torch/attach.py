@@ -18,7 +18,7 @@ from . import builds, extensions, jit, run_path
 from .baton import Baton
 from .output import TeeingSubprocess, copied_stderr
 from .repairs import Flags, settle_archs, with_repairs
-from .settings import BuildSettings, has_kernels
+from .settings import BuildSettings, has_kernels, mentions_cuda
 
 _attached: list[_Wrappers] = []
 
@@ -56,7 +56,7 @@ class _Wrappers:
         wrap("_run_ninja_build", self._run_ninja_build, "build_directory", "error_prefix")
         wrap("_get_num_workers", builds.limit_jobs)
         wrap("_get_cuda_arch_flags", settings.arch_flags)
-        wrap("_import_module_from_library", run_path.import_library)
+        wrap("_import_module_from_library", lambda call: run_path.import_library(call, settings.plan))
         wrap("_join_cuda_home", self._join_cuda_home, "paths")
         wrap("verify_ninja_availability", self._verify_ninja)
         wrap("CUDAExtension", self._cuda_extension, "sources")
@@ -75,8 +75,13 @@ class _Wrappers:
     def _jit_compile(self, call: Callable[[], Any], arguments: dict[str, Any]) -> Any:
         if isinstance(arguments["sources"], str):
             arguments = {**arguments, "sources": [arguments["sources"]]}
-        scope = JIT_CUDA if has_kernels(arguments["sources"]) else JIT_CPP
-        with explained(), self._settings.during(scope), jit.running(self._module, arguments):
+        with_kernels, link = has_kernels(arguments["sources"]), arguments.get("extra_ldflags") or ()
+        paths = [*link, *(arguments.get("extra_include_paths") or ()), *(arguments.get("extra_cflags") or ())]
+        with_cuda = (
+            with_kernels or bool(arguments.get("with_cuda")) or mentions_cuda(paths, self._settings.plan)
+        )
+        settled = self._settings.during(JIT_CUDA if with_kernels else JIT_CPP, with_cuda, link)
+        with explained(), settled, jit.running(self._module, arguments):
             return call()
 
     def _build_library(self, call: functools.partial[Any], arguments: dict[str, Any]) -> None:
@@ -114,14 +119,17 @@ class _Wrappers:
 
     def _run_build_ext(self, call: Callable[[], Any], command: Any) -> Any:
         """setuptools reads CC and CXX here, before it calls build_extensions."""
-        with_kernels = any(has_kernels(extension.sources) for extension in command.extensions or ())
-        with self._settings.during(SETUP_CUDA if with_kernels else SETUP_CPP):
+        every = command.extensions or ()
+        with_kernels = any(has_kernels(each.sources) for each in every)
+        paths = [(each.include_dirs, each.libraries, each.extra_compile_args) for each in every]
+        with_cuda = with_kernels or mentions_cuda(paths, self._settings.plan)
+        with self._settings.during(SETUP_CUDA if with_kernels else SETUP_CPP, with_cuda):
             return call()
 
     def _build_extensions(self, call: Callable[[], Any], command: Any) -> Any:
         def build() -> Any:
             plan, output = self._settings.plan, bytearray()
-            run_path.add_to_links(command, plan.unloadable)
+            run_path.add_to_links(command, plan)
             with explained(output), copied_stderr(output), extensions.repairing(command, plan, output):
                 return call()
 

@@ -1,6 +1,7 @@
 """Lets a built extension find the CUDA libraries that torch has not loaded.
 
-LD_RUN_PATH does this for most links, but the linker ignores it where a link has its own -rpath.
+Only an extension that needs one gets a run path. In a JIT build it comes by LD_RUN_PATH, which the linker
+ignores where a link has its own -rpath, so there the library is loaded for the extension instead.
 """
 
 from __future__ import annotations
@@ -8,44 +9,46 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from ..._apply import journal
 from ..._apply.preload import is_loaded, preload
+from ..._model.plan import LINK, Plan
 
 
-def import_library(call: Callable[[], Any]) -> Any:
+def is_needed(link_words: Iterable[object], plan: Plan) -> bool:
+    """Whether the link names a library that neither torch, the loader nor the link's own -rpath provides."""
+    text = " ".join(map(str, link_words))
+    own_folders = ":".join(re.findall(r"-rpath[=, ](\S+)", text)).replace(",", ":").split(":")
+    for name in plan.unloadable:
+        is_linked = re.search(
+            rf"(-l|-l:lib|/lib){re.escape(name[3:].partition('.so')[0])}(\.so\S*)?(\s|$)", text
+        )
+        if is_linked and not (is_loaded(name) or any(os.path.exists(f"{top}/{name}") for top in own_folders)):
+            return True
+    return False
+
+
+def add_to_links(command: Any, plan: Plan) -> None:
+    with contextlib.suppress(AttributeError, TypeError):
+        for extension in command.extensions:
+            words = [*command.compiler.linker_so, *extension.extra_link_args, *extension.extra_objects]
+            words += [f"-l{library}" for library in extension.libraries]
+            words += [f"-rpath={folder}" for folder in extension.runtime_library_dirs]
+            if is_needed(words, plan):
+                extension.runtime_library_dirs = [*extension.runtime_library_dirs, *_run_path(plan)]
+
+
+def import_library(call: Callable[[], Any], plan: Plan) -> Any:
     while True:
         try:
             return call()
         except (ImportError, OSError) as error:
             missing = re.search(r"(lib[\w.-]+): cannot open shared", f"{error} {error.__cause__}")
-            paths = [os.path.join(folder, missing[1]) for folder in _run_path()] if missing else []
+            paths = [os.path.join(folder, missing[1]) for folder in _run_path(plan)] if missing else []
             if not any(os.path.exists(path) and preload(path) for path in paths):
                 raise
 
 
-def add_to_links(command: Any, unloadable: Sequence[str]) -> None:
-    """Only where the extension could not be imported otherwise. conda's and pyenv's Python pass an -rpath."""
-    with contextlib.suppress(AttributeError, TypeError):
-        for extension in command.extensions:
-            words = [*command.compiler.linker_so, *extension.extra_link_args]
-            rpaths = [*extension.runtime_library_dirs, *(word for word in words if "-rpath" in word)]
-            linked = {
-                *extension.libraries,
-                *(word[2:].lstrip(":") for word in words if word.startswith("-l")),
-            }
-            needed = [name for name in unloadable if {name, name[3:].partition(".so")[0]} & linked]
-            folders = re.findall(r"/[^,:=]*", " ".join(rpaths).replace(" -", ","))
-            if rpaths and not all(_is_reachable(name, folders) for name in needed):
-                extension.runtime_library_dirs = [*extension.runtime_library_dirs, *_run_path()]
-
-
-def _is_reachable(library: str, run_path: list[str]) -> bool:
-    return is_loaded(library) or any(os.path.exists(f"{folder}/{library}") for folder in run_path)
-
-
-def _run_path() -> list[str]:
-    changes = [change for change in journal.read(os.environ).changes if change.variable == "LD_RUN_PATH"]
-    return [folder for change in changes for folder in change.value.split(":")]
+def _run_path(plan: Plan) -> list[str]:
+    return [folder for change in plan.changes_in(LINK) for folder in change.value.split(":")]

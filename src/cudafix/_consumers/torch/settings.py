@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
@@ -12,10 +13,11 @@ from typing import Any
 from ..._apply import journal
 from ..._apply.builds import in_force
 from ..._choose.targets import split_flags
-from ..._model.plan import ARCHS, CUDA_BUILDS, JIT_CUDA, START, Plan
+from ..._model.plan import ARCHS, CUDA_BUILDS, JIT_CUDA, LINK, START, WITH_CUDA, Plan
 from ..._model.versions import dotted
 from ..patches import Patches
 from ..watchers import Planner
+from . import run_path
 from .repairs import settle_archs
 
 
@@ -29,15 +31,20 @@ class BuildSettings:
         self._attributes.undo()
 
     @contextlib.contextmanager
-    def during(self, scope: str) -> Iterator[Plan]:
+    def during(
+        self, scope: str, with_cuda: bool = False, link_words: Iterable[object] = ()
+    ) -> Iterator[Plan]:
         """Inside another build's step, that build's scope stands."""
         if self._scope:
             yield self.plan
             return
         self._decide_again()
+        scopes = [scope, WITH_CUDA] if with_cuda else [scope]
+        if run_path.is_needed(link_words, self.plan):
+            scopes.append(LINK)
         self._this_thread.scope = scope
         try:
-            with in_force(self.plan.changes_in(scope)):
+            with in_force(self.plan.changes_in(*scopes)):
                 yield self.plan
         finally:
             self._this_thread.scope = None
@@ -99,6 +106,12 @@ class BuildSettings:
         is_cure = any(change.variable == "CUDA_HOME" and change.cures for change in plan.changes_in(START))
         self._had_home = home is not None
         self._home_we_chose = home if is_cure or not plan.cuda_version else None
+
+
+def mentions_cuda(settings: Iterable[object], plan: Plan) -> bool:
+    """Whether any of a build's folders, libraries or flags leads to CUDA."""
+    text = " ".join(map(str, settings))
+    return bool(re.search(r"(?i)cuda|cudnn|nccl", text) or (plan.cuda_home and plan.cuda_home in text))
 
 
 def has_kernels(sources: Iterable[str | os.PathLike[str]] | str) -> bool:
