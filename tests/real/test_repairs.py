@@ -34,7 +34,7 @@ FILES = {
     "plain.cu": "__global__ void fill(float *x) { *x = 1; }\n" + ANSWER,
     "defines.cu": TEMPLATE + " { *x = N; }\ntemplate __global__ void fill<1>(int *);",
     "launches.cu": TEMPLATE + ";\nvoid run(int *x) { fill<1><<<1, 1>>>(x); }\n" + ANSWER,
-    "slow.cpp": ANSWER,
+    "slow.cpp": "int nothing;\n",
 }
 BUILD = ("sh", "-c", "cd ext && python setup.py -q build_ext --inplace --force")
 OLD = {"cxx": ["-std=c++17"], "nvcc": ["-std=c++17"]}
@@ -71,7 +71,7 @@ def archs_in(m, folder="ext"):
     ("source", "use_ninja"), [("aten.cpp", True), pytest.param("needs20.cu", False, marks=ci)]
 )
 def test_a_standard_that_is_too_old(m, source, use_ninja):
-    env = project([source], OLD, use_ninja)
+    env = {**project([source], OLD, use_ninja), "FORCE_CUDA": "0"}
     assert "[cxx-standard-too-old]" in m.fail(*BUILD, **env, CUDAFIX_REPAIR="0")
     (notice,) = notices(m.succeed(*BUILD, **env))
     assert "-std=c++20" in notice and answer(m) == 20

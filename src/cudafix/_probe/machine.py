@@ -15,7 +15,6 @@ from .._model.host_commands import commands_in_use
 from .._model.interpreter import Interpreter
 from .._model.plan import INPUT_VARIABLES
 from .._model.requirement import Requirement
-from .._model.versions import Version
 from . import loader, wheels
 from .background import Background
 from .compilers import find_host
@@ -47,13 +46,12 @@ def probe(
     stored, downloaded = downloads.find(disk), defaultdict(list)
     for download in stored:
         downloaded[download.kind].append(download.path)
-    locations, behind, majors = [], {}, []
+    locations, behind = [], {}
     if not requirement.no_cuda:
         behind = locations_behind(disk, env, on_path)
         locations = named_locations(disk, env, named)
         locations += other_locations(disk, python, env, on_path, downloaded["nvcc"])
         locations += [behind[name] for name in ("PYTORCH_NVCC", "CUDACXX") if name in behind]
-        majors = [major] if major else sorted(wheels.majors(disk, python.sites))
     in_use = home_in_use(disk, env, on_path)
 
     # A ninja written in Python must not start the hook, and the user's nvcc flags are for real builds.
@@ -63,30 +61,20 @@ def probe(
     survey.start(child_env, wheels.shared_roots(disk, python.sites), major, in_use)
     driver = Background(find_driver, disk, python, child_env)
     ninja = Background(find_ninja, disk, python, child_env, on_path, downloaded["ninja"])
-    prefixes = [
-        python.prefix,
-        *downloaded["gcc"],
-        *(each.path for each in locations if each.origin == "conda"),
-    ]
+    conda_prefixes = [each.path for each in locations if each.origin == "conda"]
+    prefixes = [python.prefix, *downloaded["gcc"], *conda_prefixes]
     beside_nvcc = filter(disk.is_program, (f"{os.path.dirname(nvcc)}/gcc" for nvcc in survey.by_nvcc))
     commands = ["gcc", *commands_in_use(env), *beside_nvcc]
     host = Background(find_host, disk, commands, child_env, on_path, prefixes)
-    wheel_files = {each: wheels.read_wheels(disk, python.sites, each) for each in majors}
-
     conda = disk.exists(f"{python.prefix}/conda-meta")
-    from_conda = bool(conda and requirement.cuda and not wheel_files[requirement.cuda[0]].libraries)
-    if from_conda and requirement.cuda:
-        wheel_files[requirement.cuda[0]] = _conda_libraries(disk, python.prefix, requirement.cuda)
+    wheel_files, from_conda = _consumers_libraries(disk, python, requirement, conda)
 
     toolkits, toolkit_behind = survey.result()
     named_includes = [*env.get("CPATH", "").split(":"), *env.get("CPLUS_INCLUDE_PATH", "").split(":")]
     named_includes += [f"{env[name]}/include" for name in ("CUDNN_HOME", "CUDNN_PATH") if env.get(name)]
     system_includes = ["/usr/local/include", "/usr/include", f"/usr/include/{python.machine}-linux-gnu"]
-    link_path = [
-        *env.get("LIBRARY_PATH", "").split(":"),
-        "/usr/local/lib",
-        f"/usr/lib/{python.machine}-linux-gnu",
-    ]
+    system_libs = ["/usr/local/lib", f"/usr/lib/{python.machine}-linux-gnu"]
+    link_path = [*env.get("LIBRARY_PATH", "").split(":"), *system_libs]
     loaded_wheels = wheel_files[major] if major and not from_conda else Files()
     return Facts(
         env={name: users_env[name] for name in INPUT_VARIABLES if name in users_env},
@@ -126,10 +114,20 @@ def _without_hung_folders(disk: Disk, env: Mapping[str, str], others: Sequence[s
     return {**env, **{name: ":".join(filter(answering.__contains__, lists[name])) for name in lists}}
 
 
-def _conda_libraries(disk: Disk, prefix: str, release: Version) -> Files:
-    """A consumer from conda loads conda's libraries, as one from pip loads the wheels'."""
-    files = files_under(disk, prefix, release)
-    return replace(files, crt=None) if f"libcudart.so.{release[0]}" in files.libraries else Files()
+def _consumers_libraries(
+    disk: Disk, python: Interpreter, requirement: Requirement, in_conda: bool
+) -> tuple[dict[int, Files], bool]:
+    """The wheels' files by CUDA major, or else conda's, and whether they are conda's."""
+    if requirement.cuda is None:
+        majors = [] if requirement.no_cuda else sorted(wheels.majors(disk, python.sites))
+        return {major: wheels.read_wheels(disk, python.sites, major) for major in majors}, False
+    major = requirement.cuda[0]
+    files = wheels.read_wheels(disk, python.sites, major)
+    if in_conda and not files.libraries:
+        condas = files_under(disk, python.prefix, requirement.cuda)
+        if f"libcudart.so.{major}" in condas.libraries:
+            return {major: replace(condas, crt=None)}, True
+    return {major: files}, False
 
 
 def _search_path(disk: Disk, env: Mapping[str, str]) -> list[str]:

@@ -12,6 +12,7 @@ from typing import Any
 
 from ..._apply import journal
 from ..._apply.builds import in_force
+from ..._catalog.components import ANY_LIBRARY
 from ..._choose.targets import split_flags
 from ..._model.plan import ARCHS, CUDA_BUILDS, JIT_CUDA, LINK, START, WITH_CUDA, Plan
 from ..._model.versions import dotted
@@ -111,7 +112,8 @@ class BuildSettings:
 def mentions_cuda(settings: Iterable[object], plan: Plan) -> bool:
     """Whether any of a build's folders, libraries or flags leads to CUDA."""
     text = " ".join(map(str, settings))
-    return bool(re.search(r"(?i)cuda|cudnn|nccl", text) or (plan.cuda_home and plan.cuda_home in text))
+    names_cuda = re.search(rf"\b(l|lib)?({ANY_LIBRARY}|cuda|torch_cuda)\b", text)
+    return bool(names_cuda or (plan.cuda_home and f"{plan.cuda_home.rstrip('/')}/include" in text))
 
 
 def has_kernels(sources: Iterable[str | os.PathLike[str]] | str) -> bool:
