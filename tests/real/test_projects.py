@@ -113,6 +113,16 @@ def test_transformer_engine_with_cudnn_and_nccl_in_wheels(machine):
     assert len(compiled_objects(m, (*RUN, *install), ".cpp", 4)) >= 4
 
 
+def test_torch_scatter_by_the_plain_command_with_no_gpu(machine):
+    m = machine("2.14.1", "cu13-compiler", "ninja")
+    del m.env["TORCH_CUDA_ARCH_LIST"]
+    install = (m.python, "-m", "pip", "install", "--use-pep517", "--no-cache-dir", "torch-scatter==2.1.2")
+    assert "No module named 'torch'" in m.fail(*install)
+    m.succeed("cudafix", "run", "--arch", "8.0", "--", *install, timeout=3000)
+    script = "import torch, torch_scatter; print('CUDA', torch.ops.torch_scatter.cuda_version())"
+    assert "CUDA 13000" in m.succeed("python", "-c", script)
+
+
 FLASH_ATTN = (*PIP, "--no-deps", "flash-attn==2.8.3")
 ONE_ARCH = {"FLASH_ATTENTION_FORCE_BUILD": "TRUE", "FLASH_ATTN_CUDA_ARCHS": "80"}
 
