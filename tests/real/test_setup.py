@@ -214,7 +214,7 @@ def test_variables_that_name_an_nvcc_of_another_major(machine):
     m = machine("2.9.1", "ninja")
     other = f"{supply('system-13.0')}/bin/nvcc"
     m.env.update(CUDA_HOME=supply("system-12.8"), PYTORCH_NVCC=other, CUDACXX=other)
-    assert "Error building extension" in m.fail_without_cudafix()
+    assert m.build("--setup=never")["answer"] == 13000  # CUDA 13's code, on torch's CUDA 12 runtime.
     assert m.builds_once()["answer"] == 12080
     assert "release 12.8" in m.succeed("cudafix", "run", "--", "sh", "-c", "$CUDACXX --version")
 
@@ -257,4 +257,4 @@ def test_a_cc_of_several_words_keeps_its_meaning(machine):
     m = machine("2.14.1", "cu13-compiler", "ninja")
     m.env["CC"] = "env gcc -DSITE=7"
     assert m.builds_once()["answer"] == 13000
-    assert m.succeed("cudafix", "run", "--", "sh", "-c", "echo SITE | $CC -E -P -").endswith("\n7\n")
+    assert m.succeed("cudafix", "run", "--", "sh", "-c", "echo SITE | $CC -E -P -") == "7\n"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import replace
 
@@ -115,6 +116,10 @@ def _choose_nvcc(draft: Draft, ranking: Ranking, best: Option, bin_folder: str, 
     path_fault = (
         home_fault if home_fault is not NO_FAULT else _fault_behind(draft.facts, ranking, best, "PATH")
     )
+    # Debian's nvcc has its tools in another folder than itself, and takes the first that PATH has.
+    ptxas, first = best.nvcc.tools.get("bin/ptxas"), draft.facts.first_ptxas
+    if ptxas and first and first != ptxas and os.path.dirname(ptxas) != os.path.dirname(best.nvcc.path):
+        path_fault = Fault("toolkit-parts-mismatch", f"nvcc would run {first}, not its own ptxas")
     draft.extend("PATH", "append" if path_fault is NO_FAULT else "prepend", [bin_folder], path_fault)
     for variable, scopes in (("CUDACXX", (START, EXPORT, *BUILDS)), ("PYTORCH_NVCC", CUDA_BUILDS)):
         fault = _fault_behind(draft.facts, ranking, best, variable)

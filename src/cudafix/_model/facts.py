@@ -142,6 +142,7 @@ class Facts:
     home_in_use: str | None = None  # What CUDA_HOME would be taken to be without cudafix.
     # Where each of CUDA_HOME (as `home_in_use`), CUDA_PATH, PATH, PYTORCH_NVCC and CUDACXX leads.
     toolkit_behind: Mapping[str, Toolkit] = field(default_factory=dict)
+    first_ptxas: str | None = None  # On PATH.
     compiler_finds_runtime: bool = False  # Whether the user's variables lead to cuda_runtime.h.
     linker_finds_cudart: bool = False  # With no -L.
     loadable: Mapping[str, str] = field(default_factory=dict)  # The CUDA libraries that the loader finds.

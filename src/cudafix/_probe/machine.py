@@ -97,6 +97,7 @@ def probe(
         system_addons=_addons_in(disk, system_includes),
         home_in_use=in_use,
         toolkit_behind=toolkit_behind,
+        first_ptxas=next(map(os.path.realpath, disk.which("ptxas", on_path)), None),
         compiler_finds_runtime=any(disk.exists(f"{top}/cuda_runtime.h") for top in named_includes if top),
         linker_finds_cudart=any(disk.exists(f"{top}/libcudart.so") for top in link_path if top),
         loadable=loader.loadable(disk, env.get("LD_LIBRARY_PATH", "").split(":")),
