@@ -17,6 +17,7 @@ TORCH_CONFLICTS = (
         "ATen/core/List_inl.h",
         "static_cast<typename decltype(impl_->list)::difference_type>",
         first_nvcc=(13, 3),
+        last_nvcc=(13, 4),
     ),
 )
 # The first gcc and clang whose -std=c++NN sets __cplusplus to the value that a header demands.
