@@ -7,6 +7,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import filelock
+
 CACHE = Path(os.environ.get("CUDAFIX_TEST_CACHE", "/var/cache/cudafix-tests"))
 _CUDA_13 = ["nvidia-cuda-nvcc==13.0.88", "nvidia-cuda-crt==13.0.88", "nvidia-nvvm==13.0.88"]
 _WHEELS = {
@@ -53,6 +55,12 @@ def python_for(torch):
 @functools.lru_cache(None)
 def supply(name):
     """The folder of a named supply."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with filelock.FileLock(CACHE / f"{name}.lock"):  # Tests can run side by side.
+        return _made(name)
+
+
+def _made(name):
     folder = CACHE / name
     if not (folder / ".ready").exists():
         shutil.rmtree(folder, ignore_errors=True)

@@ -184,7 +184,6 @@ def test_an_older_cudnn_on_the_library_path_is_not_mixed_in(machine):
     assert "cuDNN 910" in m.succeed("python", "-c", script, CUDAFIX="1")
 
 
-@ci
 def test_gcc_10_gives_way_to_12_and_a_cxx_of_two_words_works(machine):
     m = machine("2.14.1", "cu13-compiler", "ninja")
     assert m.build("plain.cpp", CXX="env g++")["answer"] == 42
