@@ -1,6 +1,5 @@
 """Isolated builds by real pip and uv, with a made-up torch here and two more on a local index."""
 
-import os
 import subprocess
 import sys
 import zipfile
@@ -8,6 +7,7 @@ import zipfile
 import pytest
 
 from cudafix._lend.command import parse
+from cudafix._lend.replacing import replaces
 from server import Server
 from world import write
 
@@ -151,7 +151,7 @@ def test_uv_sync_which_takes_no_constraint_from_outside(project, world, requires
 
 
 @pytest.mark.parametrize(
-    ("line", "prefix", "replaces"),
+    ("line", "prefix", "is_replaced"),
     [
         ("/v/bin/pip install x", "/v", False),
         ("/v/bin/python3 -m pip install -U x torch==2.9.1", "/v", False),
@@ -160,12 +160,13 @@ def test_uv_sync_which_takes_no_constraint_from_outside(project, world, requires
         ("/v/bin/pip install -r pins.txt", "/v", True),
         ("/v/bin/pip --python=/o/bin/python install x", "/o", False),
         ("uv pip install -P torch x", "/active", True),
+        ("uv pip install --system x", "/usr", False),
         ("uv sync", ".venv", True),
         ("uv run pytest", None, None),
         ("/v/bin/python train.py install", None, None),
     ],
 )
-def test_reading_a_command(tmp_path, monkeypatch, line, prefix, replaces):
+def test_reading_a_command(tmp_path, monkeypatch, line, prefix, is_replaced):
     files = {
         "pins.txt": "\ufefftorch==2.8.0 \\\r\n --hash=x\r\n",
         "uv.lock": 'name = "torch"\nversion = "2.8.0"',
@@ -173,8 +174,8 @@ def test_reading_a_command(tmp_path, monkeypatch, line, prefix, replaces):
     write(tmp_path, files)
     monkeypatch.chdir(tmp_path)
     for words in (line.split(), ["sh", "-c", line.replace("<", "\\<")]):
-        install = parse(words, {"VIRTUAL_ENV": "/active", "PATH": os.defpath})
-        assert (install and install.prefix, install and install.replaces("torch", "2.9.1")) == (
+        install = parse(words, {"VIRTUAL_ENV": "/active", "PATH": "/usr/bin"})
+        assert (install and install.prefix, install and replaces(install, "torch", "2.9.1")) == (
             prefix,
-            replaces,
+            is_replaced,
         )

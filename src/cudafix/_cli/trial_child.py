@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .._api import setup
 
-# A bare kernel compiles under nearly any wrong mix of parts. CCCL and pybind11 don't.
+# A bare kernel compiles under nearly any wrong mix of components. CCCL and pybind11 don't.
 _KERNEL = """
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>

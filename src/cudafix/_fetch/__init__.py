@@ -1,1 +1,1 @@
-"""Downloads missing parts into cudafix's own folder."""
+"""Downloads what is missing into cudafix's own folder."""

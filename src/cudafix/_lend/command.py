@@ -1,4 +1,4 @@
-"""Reads a command line: whether it installs into this environment, and whether it replaces torch."""
+"""Reads a command line: whether it is an install by pip or uv, and into which environment."""
 
 from __future__ import annotations
 
@@ -10,14 +10,6 @@ import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from packaging.requirements import InvalidRequirement, Requirement
-
-from .._probe.reading import read
-
-_UPGRADES = {"-U", "--upgrade", "--force-reinstall", "--reinstall", "-I", "--ignore-installed"}
-_TAKE_A_PACKAGE = ("-P", "--upgrade-package", "--reinstall-package")
-_TAKE_A_FILE = ("-r", "--requirement", "--requirements", "-c", "--constraint", "--constraints")
-
 
 @dataclass(frozen=True)
 class Install:
@@ -25,24 +17,6 @@ class Install:
     prefix: str  # The environment that it installs into.
     arguments: tuple[str, ...]  # After the subcommand, with each `--flag=value` as two words.
     follows_lock: bool
-
-    def replaces(self, package: str, version: str) -> bool:
-        """As far as the command itself shows. A dependency of what it installs may still do so."""
-        if self.follows_lock:
-            locked = re.findall(rf'name = "{package}"\nversion = "(.*)"', read("uv.lock"))
-            return bool(locked) and version not in locked
-        named = [word for word in self.arguments if not word.startswith("-")]
-        for flag, value in zip(self.arguments, self.arguments[1:]):
-            if flag in _TAKE_A_PACKAGE and value == package:
-                return True
-            if flag in _TAKE_A_FILE:
-                named += [re.split(r" (#|--|\\)", line)[0] for line in read(value).splitlines()]
-        for requirement in filter(None, map(_requirement, named)):
-            is_met = not requirement.url and requirement.specifier.contains(version, prereleases=True)
-            may_upgrade = _UPGRADES & set(self.arguments) and f"=={version}" not in str(requirement.specifier)
-            if requirement.name.lower() == package and (may_upgrade or not is_met):
-                return True
-        return any(re.fullmatch(rf"(.*/)?{package}-.*\.whl", word) for word in named)
 
 
 def parse(words: Sequence[str], env: Mapping[str, str]) -> Install | None:
@@ -61,6 +35,8 @@ def parse(words: Sequence[str], env: Mapping[str, str]) -> Install | None:
         return Install("pip", _named_prefix(rest) or prefix, tuple(rest), False)
     if name == "uv" and "pip" in rest and "install" in rest:
         active = env.get("VIRTUAL_ENV") or env.get("CONDA_PREFIX") or ".venv"
+        if "--system" in rest or env.get("UV_SYSTEM_PYTHON"):
+            active = _prefix_of(shutil.which("python3", path=env.get("PATH")) or "")
         named = _named_prefix([*rest, "-p", env.get("UV_PYTHON", "")])
         return Install("uv", named or (prefix if is_module else active), tuple(rest), False)
     if name == "uv" and {"sync", "add"} & set(rest[:3]):
@@ -84,10 +60,3 @@ def _prefix_of(program: str) -> str:
     except OSError:
         interpreter = None
     return os.path.dirname(os.path.dirname(os.fsdecode(interpreter[1]) if interpreter else program))
-
-
-def _requirement(text: str) -> Requirement | None:
-    try:
-        return Requirement(text.strip("\ufeff \t\r"))
-    except InvalidRequirement:
-        return None

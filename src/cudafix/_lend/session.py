@@ -14,6 +14,7 @@ from .._output.report import built_for_another_torch
 from .._probe.interpreter import this_interpreter
 from . import borrower, loan
 from .command import Install
+from .replacing import replaces
 
 # How pip and uv say that a build's requirements can't be met, near a mention of torch.
 _CONFLICT = re.compile(
@@ -32,10 +33,13 @@ def run(install: Install, attempt: Callable[[Mapping[str, str]], tuple[int, str]
     # Both installers split their lists of files at spaces.
     place = None if fits_in_command(tempfile.gettempdir()) else "/tmp"
     with tempfile.TemporaryDirectory(prefix="cudafix-loan-", dir=place) as folder:
-        env, version = {**os.environ, **loan.watch_builds(folder, install, os.environ)}, installed_version()
-        constraint = {}
-        if not install.replaces("torch", version or ""):
-            constraint = loan.lend(folder, install, this_interpreter(), "torch", env)
+        env, constraint, version = dict(os.environ), {}, installed_version() or ""
+        try:
+            env.update(loan.watch_builds(folder, install, env))
+            if not replaces(install, "torch", version):
+                constraint = loan.lend(folder, install, this_interpreter(), "torch", env)
+        except Exception as error:  # The install may well work without.
+            say(f"can't lend torch to the builds: {type(error).__name__}: {error}")
         status, output = attempt({**env, **constraint})
         if status > 0 and constraint and _CONFLICT.search(output) and _is_about_a_build(output):
             say(f"a project asks to be built with another torch than {version}; trying again with its own")

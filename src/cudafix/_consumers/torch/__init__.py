@@ -1,1 +1,1 @@
-"""All that touches torch's private parts."""
+"""All that touches torch's private functions."""
