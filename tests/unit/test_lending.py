@@ -1,10 +1,10 @@
 """Isolated builds by real pip and uv, with a made-up torch here and two more on a local index."""
 
-import subprocess
-import sys
 import zipfile
 
+import pip
 import pytest
+from packaging.version import Version
 
 from cudafix._lend.command import parse
 from cudafix._lend.replacing import replaces
@@ -80,10 +80,7 @@ class Project:
 
 @pytest.fixture
 def project(world, installer, wheel):
-    if (
-        installer == "pip"
-        and int(subprocess.check_output([sys.executable, "-m", "pip", "-V"]).split()[1][:2]) < 26
-    ):
+    if installer == "pip" and Version(pip.__version__) < Version("25.3"):
         pytest.skip("this pip has no build constraints")
     project = Project(world, installer, wheel)
     yield project

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -23,7 +24,7 @@ def replaces(install: Install, package: str, version: str) -> bool:
     for flag, value in zip(install.arguments, install.arguments[1:]):
         if flag in _TAKE_A_PACKAGE and value == package:
             return True
-        if flag in _TAKE_A_FILE:
+        if flag in _TAKE_A_FILE and os.path.isfile(value):  # Reading a pipe would empty it.
             named += [re.split(r" (#|--|\\)", line)[0] for line in read(value).splitlines()]
     for requirement in filter(None, map(_requirement, named)):
         is_met = not requirement.url and requirement.specifier.contains(version, prereleases=True)
