@@ -22,7 +22,6 @@ from .draft import NO_FAULT, Draft
 from .sources import library_stem
 
 _NO_RUNTIME = Fault("cuda-lib-not-loadable", "the loader finds no CUDA runtime of this major")
-_LOADED_BY_TRANSFORMER_ENGINE = re.compile(r"lib(nvrtc|curand|cublas|cudart|cudnn).*\.so\.[\d.]+")
 
 
 def use_libraries(draft: Draft, folder: str, best: Option, is_in_use: bool) -> None:
@@ -80,16 +79,13 @@ def help_transformer_engine(draft: Draft, best: Option, home: str) -> None:
     facts, compiler = draft.facts, best.host.compiler
     seen_anyway = home in (DEFAULT_HOME, facts.env.get("CUDA_HOME"), facts.env.get("CUDA_PATH"))
     in_home = best.toolkit.files.libraries if best.home else best.files.libraries
-    if seen_anyway or not facts.has_transformer_engine or not compiler or "NVRTC_HOME" in facts.env:
+    if seen_anyway or not compiler or "NVRTC_HOME" in facts.env:
         return
-    wheels = facts.wheels.get(best.release[0], Files()).libraries
-    loaded = {name: path for name, path in wheels.items() if _LOADED_BY_TRANSFORMER_ENGINE.fullmatch(name)}
+    loaded = facts.loaded_by_transformer_engine
     has_trigger = {"libnvrtc", "libcurand"} & set(map(library_stem, in_home))
-    if has_trigger and "libcudnn" in map(library_stem, loaded) and ":" not in "".join(loaded.values()):
+    if has_trigger and any("/libcudnn" in path for path in loaded) and ":" not in "".join(loaded):
         names = ("libnvrtc.so.all", "libcurand.so.all")
-        folder = draft.add(
-            layout.bundle(draft.root, names, shlex.join(compiler.words), tuple(loaded.values()))
-        )
+        folder = draft.add(layout.bundle(draft.root, names, shlex.join(compiler.words), loaded))
         fault = Fault("cuda-lib-not-loadable", "TransformerEngine would take CUDA_HOME for a system toolkit")
         for variable in ("NVRTC_HOME", "CURAND_HOME"):
             draft.set(variable, facts.env.get(variable) or folder, fault)

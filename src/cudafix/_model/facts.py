@@ -148,7 +148,7 @@ class Facts:
     loadable: Mapping[str, str] = field(default_factory=dict)  # The CUDA libraries that the loader finds.
     shadows: tuple[Shadow, ...] = ()
     libraries_from_conda: bool = False
-    has_transformer_engine: bool = False
+    loaded_by_transformer_engine: tuple[str, ...] = ()  # From the wheels, if it is installed.
 
     @property
     def cuda(self) -> Version | None:

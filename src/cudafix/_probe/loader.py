@@ -44,6 +44,15 @@ def shadows(disk: Disk, wheels: Files, release: Version, load_path: Sequence[str
     return tuple(found)
 
 
+def loaded_by_transformer_engine(disk: Disk, sites: Sequence[str], wheels: Files) -> tuple[str, ...]:
+    """Where it finds no toolkit, it loads every file of these components, the `.alt` copies included."""
+    if not any(disk.exists(f"{site}/transformer_engine") for site in sites):
+        return ()
+    is_loaded = re.compile(r"lib(nvrtc|curand|cublas|cudart|cudnn).*\.so\.[\d.]+").fullmatch
+    folders = dict.fromkeys(map(os.path.dirname, wheels.libraries.values()))
+    return tuple(f"{folder}/{name}" for folder in folders for name in disk.names(folder) if is_loaded(name))
+
+
 def _version(disk: Disk, library: str, component: Component) -> Version:
     """From its wheel, its real file's name or its symbols. Empty if none tells."""
     real = os.path.realpath(library)

@@ -105,7 +105,7 @@ def probe(
             disk, loaded_wheels, requirement.cuda or (), disk.answering(load_path_at_start)
         ),
         libraries_from_conda=from_conda,
-        has_transformer_engine=any(disk.exists(f"{site}/transformer_engine") for site in python.sites),
+        loaded_by_transformer_engine=loader.loaded_by_transformer_engine(disk, python.sites, loaded_wheels),
     )
 
 
