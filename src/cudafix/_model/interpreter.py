@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Interpreter:
+    """All that cudafix reads from `sys` and `sysconfig`."""
+
     executable: str
     version: tuple[int, ...]  # Major and minor.
     prefix: str

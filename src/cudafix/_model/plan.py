@@ -47,6 +47,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Plan:
+    """`ok`, `cuda_home`, `cuda_version`, `problems` and `candidates` go into the public Result."""
+
     ok: bool
     cuda_home: str | None = None
     cuda_version: str | None = None  # None beside a `cuda_home`: it has headers and libraries, but no nvcc.
