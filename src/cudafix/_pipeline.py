@@ -69,7 +69,9 @@ def _probe(env: Mapping[str, str], named: str | None, disk: Disk) -> Facts:
 
     def look() -> Facts:
         requirement = next(filter(None, (each.requirement(disk) for each in detectors)), Requirement())
-        return probe(this_interpreter(), requirement, env, named, journal.load_path_at_start(), disk)
+        return probe(
+            this_interpreter(with_include=True), requirement, env, named, journal.load_path_at_start(), disk
+        )
 
     looking = Background(look)
     if not looking.ends_within(_NOTICE_SECONDS):

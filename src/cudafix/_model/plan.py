@@ -45,7 +45,7 @@ class Change:
     notice: str = field(default="", compare=False)  # Said when it takes effect.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Plan:
     """`ok`, `cuda_home`, `cuda_version`, `problems` and `candidates` go into the public Result."""
 
