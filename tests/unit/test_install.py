@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
@@ -155,7 +156,7 @@ def test_ranks_share_one_time_out(world, server):
     env = world.environment(CUDAFIX_INSTALL="1", PIP_TIMEOUT="8", PIP_RETRIES="0")
     command = [sys.executable, "-Wignore", "-c", "import cudafix; print(cudafix.setup().problems[0])"]
     ranks = [subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) for _ in range(4)]
-    assert all("timed out" in rank.communicate(timeout=120)[0] for rank in ranks)
+    assert all(re.search("timed out|didn.t respond", rank.communicate(timeout=120)[0]) for rank in ranks)
     assert len(server.requests) == 1
     server.silent = False
     assert world.python("out = cudafix.setup(install=True).ok")[0]

@@ -172,7 +172,7 @@ def test_without_secrets(text, shown):
     [
         ("pip", {"PIP_DEFAULT_TIMEOUT": "abc"}, "invalid floating-point value"),
         ("pip", {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "/nowhere"}, "Location '/nowhere' is ignored"),
-        ("pip", {"PIP_INDEX_URL": "me:hunter2@127.0.0.1/simple"}, "please provide a scheme"),
+        ("pip", {"PIP_INDEX_URL": "me:hunter2@127.0.0.1/simple"}, "lacks a specific scheme"),
         ("uv", {"UV_DEFAULT_INDEX": "me:hunter2@127.0.0.1/simple"}, "127.0.0.1/simple"),
         ("uv", {"UV_OFFLINE": "1"}, "uv could not get"),
     ],

@@ -33,7 +33,7 @@ _ABSENT = re.compile(r"No matching distribution|No solution found")
 _REFUSED = re.compile(r"\b40[13] (Client Error|Forbidden|Unauthorized)|(?i:user for |authentication)")
 _NOT_ASKED = re.compile(rf"{_REFUSED.pattern}|network was disabled")
 _WILL_NOT_PASS = re.compile(
-    r"(?i)timed out|connection refused|certificate|name resolution|not known|disabled"
+    r"(?i)timed out|didn't respond|connection refused|certificate|name resolution|not known|disabled"
 )
 _WHERE_IT_LOOKED = re.compile(r"Looking in (?:indexes|links): .*")
 
