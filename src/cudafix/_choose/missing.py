@@ -37,7 +37,7 @@ def needs(decision: Decision, headers: Sequence[str] = ()) -> list[Need]:
     facts, best, found = decision.facts, decision.best, []
     if best and any(fault.id == "torch-header-conflict" for fault in best.blockers):
         best = None  # Only another nvcc mends that.
-    release = facts.cuda or facts.driver.cuda or releases.DEFAULT_RELEASE
+    release = _wanted_release(facts)
     limits, has_host_fault = Limits(), decision.host.fault is not None
     if best:
         limits = limits_of(best.release, best.files.crt)
@@ -68,8 +68,11 @@ def needs(decision: Decision, headers: Sequence[str] = ()) -> list[Need]:
 
 
 def can_download_nvcc(facts: Facts) -> bool:
-    release = facts.cuda or facts.driver.cuda or releases.DEFAULT_RELEASE
-    return release[0] >= releases.FIRST_DOWNLOADABLE_MAJOR
+    return _wanted_release(facts)[0] >= releases.FIRST_DOWNLOADABLE_MAJOR
+
+
+def _wanted_release(facts: Facts) -> Version:
+    return facts.cuda or facts.driver.cuda or releases.DEFAULT_RELEASE
 
 
 def _headers(facts: Facts, release: Version, present: set[str], asked: Sequence[str]) -> list[Need]:

@@ -60,7 +60,8 @@ def lend(
     borrower.write_loan(loan, {module: each.site for each in lent for module in _top_level_modules(each)})
     variable, users = "UV_BUILD_CONSTRAINT", env.get("UV_BUILD_CONSTRAINT")
     if install.installer == "pip":
-        settings = pip_settings(find_pip(python)) if find_pip(python) else {}
+        pip = find_pip(python)
+        settings = pip_settings(pip) if pip else {}
         if "--no-build-isolation" in install.arguments or "no-build-isolation" in settings:
             return {}  # pip refuses a build constraint there.
         variable, users = "PIP_BUILD_CONSTRAINT", settings.get("build-constraint", "").replace("\\n", " ")
