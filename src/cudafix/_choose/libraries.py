@@ -2,6 +2,7 @@
 
 LD_LIBRARY_PATH beats the run paths of NVIDIA's own libraries, and every child inherits it. So nothing that
 one of those libraries loads goes on it, or it would get mixed into another environment's torch.
+`protect_children` makes the one exception.
 """
 
 from __future__ import annotations
