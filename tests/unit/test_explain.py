@@ -176,6 +176,7 @@ def test_it_streams_in_bounded_memory_and_finds_a_cause_on_any_boundary():
         (bytes(99), "binary"),
         (None, "No such"),
     ],
+    ids=["empty", "gzip", "zeros", "absent"],  # gzip's bytes hold the time, and workers must agree on ids.
 )
 def test_a_file_that_is_no_log(world, content, words):
     if content is not None:
