@@ -34,6 +34,11 @@ def _parser() -> argparse.ArgumentParser:
     explain = command("explain", "name the cause in a build log", json=True)
     explain.add_argument("file", nargs="?", default="-", metavar="FILE", help="default: standard input")
 
+    check = command(
+        "check", "name the installed extensions that don't fit this torch, CUDA or GPU", json=True
+    )
+    check.add_argument("packages", nargs="*", metavar="PACKAGE", help="default: all")
+
     run = command("run", "run a command in the fixed environment")
     run.add_argument("--explain", action="store_true", help="explain its output if it fails")
     run.add_argument("--arch", metavar="LIST", help="compile only for these GPUs, as in 8.0;9.0, or native")
@@ -43,6 +48,7 @@ def _parser() -> argparse.ArgumentParser:
     env.add_argument("--shell", choices=SHELLS, default="bash", help="default: bash")
 
     install = command("install", "download the missing parts into cudafix's own folder")
+    install.add_argument("components", nargs="*", metavar="COMPONENT", help="also get these, such as cublas")
     install.add_argument("-y", "--yes", action="store_true", help="don't ask")
     install.add_argument("--dry-run", action="store_true", help="only show the plan")
     install.add_argument("--conda-mirror", metavar="URL", help="a copy of the conda-forge channel")
