@@ -141,6 +141,30 @@ CAUSES: dict[str, tuple[str, ...]] = {
     "stub-libcuda-loaded": (
         "A link-time stub was loaded in place of the NVIDIA driver",
         "take the stubs folder off LD_LIBRARY_PATH, and remove any libcuda.so.1 link in it"),
+    "nvcc-too-old": (
+        "This nvcc is too old for the project or the GPU",
+        "use a newer nvcc of the same CUDA major"),
+    "bundled-ptxas-too-old": (
+        "Triton's or XLA's own ptxas does not know this GPU",
+        "point TRITON_PTXAS_PATH at a newer ptxas, or upgrade the package"),
+    "no-matching-prebuilt": (
+        "There is no prebuilt binary for this Python, torch, CUDA or CPU",
+        "build the package from source"),
+    "package-version-skew": (
+        "Two Python packages do not fit each other",
+        "upgrade the older of the two, or pin the newer"),
+    "driver-library-mismatch": (
+        "The driver's library and its kernel module are of different versions",
+        "reboot, or take the stray libcuda.so off LD_LIBRARY_PATH"),
+    "wrong-gpu-backend": (
+        "The build chose AMD's hipcc on a CUDA machine",
+        "export TVM_FFI_GPU_BACKEND=cuda"),
+    "host-compiler-wrong-arch": (
+        "The C++ compiler builds for another kind of CPU",
+        "point CC and CXX at this machine's own gcc and g++"),
+    "msvc-cuda-integration-missing": (
+        "CUDA's Visual Studio integration is not installed",
+        "set CMAKE_GENERATOR=Ninja"),
     "ninja-file-malformed": (
         "A path or flag has a character that torch doesn't escape for ninja, such as $ or :",
         "move the sources to a path without it; in a flag, write $ as $$"),
