@@ -104,6 +104,17 @@ def test_ranks_share_one_download_in_place_of_skewed_wheels(machine):
     assert other.builds_once()["chosen"] == "cudafix install"
 
 
+def test_ccache_alone_on_a_working_machine_with_no_torch(machine):
+    m = machine(None, "dependencies")
+    m.add_system_cuda_13()
+    assert "ccache is ready" in m.succeed("cudafix", "install", "--yes", "CCache")
+    parts = m.home / ".cache/cudafix/v1/parts"
+    assert sorted(path.name[:6] for path in parts.iterdir()) == ["ccache", "rattle"]
+    assert "ccache version 4" in m.succeed(next(parts.glob("ccache-*/bin/ccache")), "--version")
+    assert m.succeed("cudafix", "install", "ccache") == "Nothing is missing.\n"
+    assert "ccache" not in m.succeed("cudafix", "env")
+
+
 def test_under_uv_with_no_pip(machine):
     m = machine("2.9.1", "uv")
     for path in m.site.glob("pip*"):

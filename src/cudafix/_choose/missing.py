@@ -10,6 +10,7 @@ from .._catalog import releases
 from .._catalog.components import BY_MAIN_HEADER, BY_NAME, CONDA_HEADERS, Component
 from .._model.decision import Decision
 from .._model.facts import Facts, Files
+from .._model.interpreter import Interpreter
 from .._model.versions import Version, dotted
 from .host import Limits, choose_host, highest_gcc, limits_of
 from .sources import cccl_too_new, sources_beside
@@ -22,7 +23,7 @@ _OLDEST_GCC_OFFERED = 9
 
 @dataclass(frozen=True)
 class Need:
-    kind: str  # nvcc, cccl, headers, gcc, python or ninja
+    kind: str  # nvcc, cccl, headers, gcc, python, ninja or ccache
     what: str
     source: str
     megabytes: int  # An estimate, since nothing is asked of the network before the user agrees.
@@ -65,6 +66,25 @@ def needs(decision: Decision, headers: Sequence[str] = ()) -> list[Need]:
     if "ninja" in tools and facts.ninja is None:
         found.append(Need("ninja", "ninja", PYPI, 1, "Apache-2.0", ((1, 0),), package="ninja"))
     return found
+
+
+def ccache_needs(facts: Facts) -> list[Need]:
+    if "ccache" in facts.downloads:
+        return []
+    return [Need("ccache", "ccache", CONDA, 10, "GPL-3.0")]
+
+
+def conda_reader(python: Interpreter) -> Need:
+    rattler = "py-rattler>=0.25,<0.31"  # It has no stable interface yet.
+    kind = f"rattler{python.implementation}{python.version[0]}{python.version[1]}{python.abi_flags}"
+    return Need(kind, "py-rattler, for conda-forge", PYPI, 25, "BSD-3-Clause", package=rattler)
+
+
+def total_megabytes(wanted: Sequence[Need], facts: Facts) -> int:
+    """With what it takes to read conda-forge, if that is not here yet."""
+    reader = conda_reader(facts.python)
+    needs_reader = any(need.source == CONDA for need in wanted) and reader.kind not in facts.downloads
+    return sum(need.megabytes for need in wanted) + (reader.megabytes if needs_reader else 0)
 
 
 def can_download_nvcc(facts: Facts) -> bool:

@@ -9,7 +9,7 @@ import sys
 import time
 
 from .._catalog.components import BY_MAIN_HEADER
-from .._choose.missing import can_download_nvcc, needs
+from .._choose.missing import Need, can_download_nvcc, ccache_needs, needs
 from .._errors import with_problems
 from .._fetch.install import describe, install
 from .._fetch.source import FetchError
@@ -24,8 +24,13 @@ def main(args: argparse.Namespace) -> int:
     for header in set(args.header) - set(BY_MAIN_HEADER):
         say(f"--header {header} is not one of: {', '.join(BY_MAIN_HEADER)}")
         return 2
+    with_ccache = "ccache" in map(str.lower, args.components)
+
+    def missing(decision: Decision) -> list[Need]:
+        return (ccache_needs(decision.facts) if with_ccache else []) + needs(decision, args.header)
+
     decision, plan = predict_for_this_process()
-    wanted, mirror = needs(decision, args.header), args.conda_mirror or os.environ.get("CUDAFIX_CONDA_MIRROR")
+    wanted, mirror = missing(decision), args.conda_mirror or os.environ.get("CUDAFIX_CONDA_MIRROR")
     if not wanted:
         print("Nothing is missing." if plan.ok else _still_wrong(decision, plan.problems))
         return 0 if plan.ok else 1
@@ -38,10 +43,13 @@ def main(args: argparse.Namespace) -> int:
         return 1
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a job's time limit also cleans up.
     try:
-        install(lambda: predict_for_this_process()[0], args.header, mirror, since=time.time())
+        install(lambda: predict_for_this_process()[0], missing, mirror, since=time.time())
     except FetchError as error:
         say(f"{error}\nNothing half-installed is in use. Run the command again once that is mended.")
         return 1
+    if all(need.kind == "ccache" for need in wanted):  # No build has changed, so none is tried.
+        print("ccache is ready for `cudafix run --cache`.")
+        return 0
     decision, plan = predict_for_this_process()
     if not plan.ok:
         print(_still_wrong(decision, plan.problems))

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Dict
 
-from .._choose.missing import PYPI, Need
+from .._choose.missing import PYPI, Need, conda_reader
 from .._model.interpreter import Interpreter
 from . import condarc, installers
 from .source import ATTEMPTS, FetchError, NotFound
@@ -27,8 +27,7 @@ _SECONDS = 900
 def helpers(python: Interpreter, mirror: str | None) -> list[Need]:
     """The Python packages that it takes to read the channel."""
     tag = f"{python.implementation}{python.version[0]}{python.version[1]}{python.abi_flags}"
-    rattler = "py-rattler>=0.25,<0.31"  # It has no stable interface yet.
-    found = [Need(f"rattler{tag}", "py-rattler, for conda-forge", PYPI, 25, "BSD-3-Clause", package=rattler)]
+    found = [conda_reader(python)]
     if not mirror and condarc.settings_files(python.prefix):
         found.append(Need(f"yaml{tag}", "PyYAML, for .condarc", PYPI, 1, "MIT", package="PyYAML"))
     return found

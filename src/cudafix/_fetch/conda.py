@@ -24,8 +24,8 @@ class CondaForge:
         self._python, self._channel = python, channel
 
     def fetch(self, need: Need, folder: str) -> tuple[Version, list[str]]:
-        choose = {"gcc": self._gcc, "headers": self._headers}.get(need.kind, self._first_release)
-        release, packages = choose(need)
+        choosers = {"gcc": self._gcc, "headers": self._headers, "ccache": self._ccache}
+        release, packages = choosers.get(need.kind, self._first_release)(need)
         for package in packages:
             self._channel.unpack(package, folder)
         if need.kind == "gcc":
@@ -76,6 +76,12 @@ class CondaForge:
                 )
                 return release, [package for package in found if package["name"] in names]
         raise NotFound(f"{self._channel.url} has no {', '.join(names)} for CUDA {need.releases[0][0]}")
+
+    def _ccache(self, need: Need) -> tuple[Version, list[Package]]:
+        """With its libraries, which it finds beside itself."""
+        packages = self._channel.find(["ccache>=4"], with_dependencies=True)
+        version = next(package["version"] for package in packages if package["name"] == "ccache")
+        return (*numbers(version), 0)[:2], packages
 
     def _gcc(self, need: Need) -> tuple[Version, list[Package]]:
         platform, ceiling = self._channel.platform, newest_gcc_that_loads(self._python.executable)

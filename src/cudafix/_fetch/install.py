@@ -6,11 +6,11 @@ import contextlib
 import os
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from .._cache import cleanup, downloads, files, roots
 from .._cache.locks import store_lock
-from .._choose.missing import CONDA, PYPI, Need, needs
+from .._choose.missing import CONDA, PYPI, Need, ccache_needs, needs, total_megabytes
 from .._diagnose.causes import generic_problem
 from .._model.decision import Decision
 from .._model.facts import Facts
@@ -30,18 +30,24 @@ _MOVE = "CUDAFIX_HOME can name another folder"
 
 
 def describe(wanted: list[Need], facts: Facts, mirror: str | None) -> str:
+    megabytes, home = total_megabytes(wanted, facts), os.path.dirname(roots.main_root())
     if any(need.source == CONDA for need in wanted):
-        wanted = wanted + [need for need in helpers(facts.python, mirror) if not _stored(need)]
+        wanted = wanted + [need for need in helpers(facts.python, mirror) if need.kind not in facts.downloads]
     width = max(len(need.what) for need in wanted)
     rows = [f"  {n.what:{width}}  {n.source:11}  about {n.megabytes:3} MB  {n.licence}" for n in wanted]
-    megabytes, home = sum(need.megabytes for need in wanted), os.path.dirname(roots.main_root())
     return "\n".join([*rows, f"About {megabytes} MB to download, and four times that unpacked in {home}."])
 
 
-def install(decide: Callable[[], Decision], headers: Sequence[str], mirror: str | None, since: float) -> None:
-    """Raises FetchError, and leaves only whole downloads. `decide` probes the machine anew.
+def install(
+    decide: Callable[[], Decision],
+    missing: Callable[[Decision], list[Need]],
+    mirror: str | None,
+    since: float,
+) -> None:
+    """Fetches until nothing is `missing`. Raises FetchError, and leaves only whole downloads.
 
-    If another process has failed at this after the time `since`, that is this one's failure too.
+    `decide` probes the machine anew. If another process has failed at this after the time `since`, that is
+    this one's failure too.
     """
     root = roots.main_root()
     if reason := roots.why_nothing_can_run(root):
@@ -58,7 +64,7 @@ def install(decide: Callable[[], Decision], headers: Sequence[str], mirror: str 
                 for path in filter(files.is_partial, files.entries_in(section)):
                     cleanup.discard(path)
             try:
-                _fetch_missing(decide, headers, mirror, files.partial_path(section + "/"))
+                _fetch_missing(decide, missing, mirror, files.partial_path(section + "/"))
             except FetchError as error:
                 message = without_secrets(str(error), mirror or "")
                 files.write_in_any_root("logs", f"{name}.log", os.fsencode(message))
@@ -72,10 +78,16 @@ def install_for_setup(decide: Callable[[], Decision]) -> tuple[Problem, ...]:
     started = time.time()
     try:
         if needs(decide()):
-            install(decide, (), os.environ.get("CUDAFIX_CONDA_MIRROR"), started)
+            install(decide, needs, os.environ.get("CUDAFIX_CONDA_MIRROR"), started)
     except FetchError as error:
         return (generic_problem("install-failed", str(error)),)
     return ()
+
+
+def install_ccache(decide: Callable[[], Decision]) -> None:
+    """Fetches ccache and nothing else, unless it is stored already. Raises FetchError."""
+    mirror = os.environ.get("CUDAFIX_CONDA_MIRROR")
+    install(decide, lambda decision: ccache_needs(decision.facts), mirror, time.time())
 
 
 def _say_waiting() -> None:
@@ -84,14 +96,17 @@ def _say_waiting() -> None:
 
 
 def _fetch_missing(
-    decide: Callable[[], Decision], headers: Sequence[str], mirror: str | None, scratch: str
+    decide: Callable[[], Decision],
+    missing: Callable[[Decision], list[Need]],
+    mirror: str | None,
+    scratch: str,
 ) -> None:
     decision, done = decide(), set()
     fetcher = _Fetcher(decision.facts, scratch, mirror)
     os.mkdir(scratch)
     try:
         # Each download can change what the next must be: the nvcc that a mirror has decides the g++.
-        while wanted := needs(decision, headers):
+        while wanted := missing(decision):
             if (wanted[0].kind, wanted[0].source) in done:
                 raise FetchError(f"{wanted[0].what} was downloaded but does not work; see `cudafix doctor`")
             fetcher.fetch(wanted[0])

@@ -133,6 +133,7 @@ class Facts:
     python_headers: PythonHeaders = field(default_factory=PythonHeaders)
     driver: Driver = field(default_factory=Driver)
     downloaded_headers: tuple[tuple[Version, Files], ...] = ()  # Each with its CUDA release.
+    downloads: Mapping[str, str] = field(default_factory=dict)  # A folder for each kind that is stored.
     toolkit_pin: str | None = None  # The installed cuda-toolkit package's version.
     installer: str = "pip"  # Or "uv".
     conda: bool = False

@@ -89,6 +89,7 @@ def probe(
         downloaded_headers=tuple(
             (each.release, _read_headers(disk, each)) for each in stored if each.kind in ("cccl", "headers")
         ),
+        downloads={download.kind: download.path for download in stored},
         toolkit_pin=wheels.toolkit_pin(disk, python.sites),
         installer="uv" if re.search(r"(?m)^uv = ", disk.text(f"{python.prefix}/pyvenv.cfg")) else "pip",
         conda=conda,
