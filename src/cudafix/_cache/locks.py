@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 
 from .._output.notices import say, speaks_for_node
 from . import roots
+
+if sys.platform != "win32":
+    import fcntl
 
 _PATIENCE_SECONDS = 15  # A holder needs about one. It may have been suspended.
 

@@ -15,6 +15,7 @@ from .._output.notices import say
 from .._output.shell import SHELLS
 
 _ANY_PLATFORM = ("explain", "doctor", "run", "env")
+_LINUX_OPTIONS = ("arch", "build", "cache", "cuda", "explain", "python")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -62,11 +63,21 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _say_what_is_for_linux(args: argparse.Namespace) -> None:
+    if args.command == "env":
+        say("`env` makes changes only on Linux")
+    for option in _LINUX_OPTIONS:
+        if getattr(args, option, None):
+            say(f"ignoring --{option}, which works only on Linux")
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
     if sys.platform != "linux" and args.command not in _ANY_PLATFORM:
         say(f"`{args.command}` works only on Linux")
         return 1
+    if sys.platform != "linux":
+        _say_what_is_for_linux(args)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="surrogateescape" if args.command == "env" else "backslashreplace")
     try:

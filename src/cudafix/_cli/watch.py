@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import os
-import resource
 import select
 import signal
 import subprocess
 import sys
 import tempfile
-import termios
 from collections.abc import Mapping
 from typing import IO, BinaryIO, cast
 
@@ -24,10 +21,16 @@ from .._model.fault import Fault
 from .._output.notices import say
 from .._output.report import explanation
 
+if sys.platform != "win32":
+    import fcntl
+    import resource
+    import termios
+
+    _FORWARDED = (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
+    _FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
+
 _READS_TO_DRAIN = 64
 _END_BYTES = 1 << 16
-_FORWARDED = (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
-_FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
 
 
 def run_and_watch(words: list[str], install: Install | None, explain: bool) -> int:

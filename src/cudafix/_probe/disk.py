@@ -14,9 +14,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from .background import Background
 from .reading import Fingerprint, fingerprint, raise_if_passing, read
 
+_SIGKILL = 9  # Windows' signal module lacks the name.
 # As a process ends, or as a wrapper script reports it.
 _KILLED = [
-    status for number in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT) for status in (-number, 128 + number)
+    status for number in (_SIGKILL, signal.SIGTERM, signal.SIGINT) for status in (-number, 128 + number)
 ]
 TIMEOUT_SECONDS = 10
 _PERIODS_WHILE_BUSY = 4  # Many ranks on few cores, or a cold network disk, are slow but not hung.
@@ -142,7 +143,7 @@ class Disk:
         finally:
             if process.returncode is None:
                 with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-                    os.killpg(process.pid, signal.SIGKILL)
+                    os.killpg(process.pid, _SIGKILL)
                     process.wait(1)
                 if process.stdout:
                     process.stdout.close()

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import glob
 import os
 import signal
+import sys
 import time
 
 from ..._cache.roots import cache_folder
@@ -15,6 +15,9 @@ from ..._model.requirement import Requirement
 from ..._output.notices import say
 from ..._probe.processes import lineage
 from ..._probe.reading import read
+
+if sys.platform != "win32":
+    import fcntl
 
 LOCK_NAME = "lock"
 HEARTBEAT_SECONDS = 10
