@@ -7,17 +7,18 @@ import os
 import sys
 import threading
 from collections.abc import Mapping
+from dataclasses import replace
 
 from ._apply import journal
 from ._cache import plans
 from ._consumers import watchers
 from ._errors import CANNOT_BUILD, SetupError, setup_error, with_problems
-from ._model.plan import EXPORT, START, Plan
+from ._model.plan import EXPORT, START, Change, Plan
 from ._output.notices import say, speaks_for_node, warn
 from ._probe.background import Background
 from ._probe.interpreter import this_interpreter
 from ._records import Problem, Result
-from ._settings import named_toolkit, switch
+from ._settings import RELEASE_VARIABLE, named_toolkit, switch, users_variables
 
 _WARM_SECONDS = 5
 _FORK_WAIT_SECONDS = 3
@@ -28,6 +29,7 @@ _before_setup: dict[str, str] | None = None  # The variables that undo() goes ba
 
 def setup(
     *,
+    cuda: str | float | None = None,
     cuda_home: str | os.PathLike[str] | None = None,
     strict: bool = False,
     install: bool = False,
@@ -35,32 +37,33 @@ def setup(
 ) -> Result:
     """Chooses the CUDA toolkit that fits torch and makes this process and its children use it.
 
+    cuda: the CUDA release wanted, as in "12.8" or "12". Another major than torch's raises SetupError.
     cuda_home: use this toolkit, or raise SetupError.
     strict: raise SetupError, instead of warning, when no CUDA extension can be built.
     install: download missing parts, as `cudafix install --yes` does.
     verbose: print the decision and its reasons.
     """
-    return _set_up(START, cuda_home, strict, install, verbose)
+    return _set_up(START, cuda, cuda_home, strict, install, verbose)
 
 
 def setup_for_hook() -> None:
     try:
         setup()
-    except SetupError as error:  # An unusable CUDAFIX_CUDA_HOME must not break `import torch`.
+    except SetupError as error:  # An unusable CUDAFIX_CUDA or CUDAFIX_CUDA_HOME must not break an import.
         warn(str(error))
 
 
 def setup_for_export() -> Result:
     """As setup(), and also sets what builds outside Python need."""
-    return _set_up(EXPORT, None, strict=False, install=False, verbose=False)
+    return _set_up(EXPORT, None, None, strict=False, install=False, verbose=False)
 
 
-def resolve(*, cuda_home: str | os.PathLike[str] | None = None) -> Result:
+def resolve(*, cuda: str | float | None = None, cuda_home: str | os.PathLike[str] | None = None) -> Result:
     """The decision that setup() would make. Changes nothing, in this process or on disk."""
     if switch("CUDAFIX") is False or sys.platform != "linux":
         return setup()
     named = named_toolkit(cuda_home)
-    return journal.result_of(_decide(journal.without_changes(os.environ), named, write=False), START, named)
+    return journal.result_of(_decide(users_variables(cuda), named, write=False), START, named)
 
 
 def undo() -> None:
@@ -86,7 +89,12 @@ def explain(log: str) -> list[Problem]:
 
 
 def _set_up(
-    scope: str, cuda_home: str | os.PathLike[str] | None, strict: bool, install: bool, verbose: bool
+    scope: str,
+    cuda: str | float | None,
+    cuda_home: str | os.PathLike[str] | None,
+    strict: bool,
+    install: bool,
+    verbose: bool,
 ) -> Result:
     if switch("CUDAFIX") is False:
         return _stand_aside("cudafix-off", "CUDAFIX is 0")
@@ -97,7 +105,7 @@ def _set_up(
     verbose = verbose or bool(switch("CUDAFIX_VERBOSE"))
     try:
         with _mutex:
-            plan = _decide(journal.without_changes(os.environ), named, install=install)
+            plan = _decide(users_variables(cuda), named, install=install)
             if strict and not plan.ok:
                 raise setup_error(plan.problems)
             return _carry_out(plan, scope, named, verbose)
@@ -121,13 +129,17 @@ def _decide(env: Mapping[str, str], named: str | None, *, write: bool = True, in
         plan = _pipeline.run(env, named, install, is_stuck) if write else _pipeline.predict(env, named)[1]
     if named and plan.applies and plan.cuda_home is None:
         raise setup_error(plan.problems, f"the toolkit at {named} can't be used")
+    asked = env.get(RELEASE_VARIABLE, "")
+    if asked != journal.without_changes(os.environ).get(RELEASE_VARIABLE, ""):
+        # In the journal, `cuda=` holds for later builds and children, but not for another environment.
+        return replace(plan, changes=(Change(RELEASE_VARIABLE, "set", asked), *plan.changes))
     return plan
 
 
 def _plan_for_build(replacements: Mapping[str, str]) -> Plan | None:
     try:
         with _mutex:
-            return _decide({**journal.without_changes(os.environ), **replacements}, named_toolkit())
+            return _decide({**users_variables(), **replacements}, named_toolkit())
     except Exception as error:
         warn(f"building with the earlier settings: {type(error).__name__}: {error}")
         return None
@@ -137,7 +149,7 @@ def _refresh() -> None:
     """The script may have changed its settings since setup(). Those that work win."""
     with _mutex, contextlib.suppress(Exception):  # Each build decides again, and warns if it can't.
         named = named_toolkit()
-        _carry_out(_decide(journal.without_changes(os.environ), named), START, named, verbose=False)
+        _carry_out(_decide(users_variables(), named), START, named, verbose=False)
 
 
 def _carry_out(plan: Plan, scope: str, named: str | None, verbose: bool) -> Result:

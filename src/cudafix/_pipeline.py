@@ -13,20 +13,22 @@ from ._apply import assembly, journal
 from ._cache import plans, roots
 from ._cache.locks import store_lock
 from ._choose.decision import choose
-from ._consumers import BUILD_MODULES
+from ._consumers import DETECTORS
 from ._diagnose.causes import generic_problem
 from ._diagnose.fixes import problem_for
+from ._errors import setup_error
 from ._model.decision import Decision
 from ._model.facts import Facts
 from ._model.plan import Plan
 from ._model.requirement import Requirement
+from ._model.versions import Version, dotted
 from ._output.notices import say
 from ._probe.background import Background
 from ._probe.disk import Disk
 from ._probe.interpreter import this_interpreter
 from ._probe.machine import probe
 from ._records import Problem
-from ._settings import named_toolkit
+from ._settings import RELEASE_VARIABLE, asked_release, named_toolkit, users_variables
 
 _NOTICE_SECONDS, _GIVE_UP_SECONDS = 15, 120
 _RETRY_SECONDS = 600  # A time-out or a full disk may pass without any file changing.
@@ -45,7 +47,7 @@ def predict(env: Mapping[str, str], named: str | None) -> tuple[Decision, Plan]:
 
 
 def predict_for_this_process() -> tuple[Decision, Plan]:
-    return predict(journal.without_changes(os.environ), named_toolkit())
+    return predict(users_variables(), named_toolkit())
 
 
 def run(env: Mapping[str, str], named: str | None, install: bool, saved_plan_hangs: bool) -> Plan:
@@ -65,13 +67,15 @@ def plan_of(decision: Decision) -> Plan:
 
 
 def _probe(env: Mapping[str, str], named: str | None, disk: Disk) -> Facts:
-    detectors = [importlib.import_module(f"{__package__}._consumers.{name}.detect") for name in BUILD_MODULES]
+    detectors = [importlib.import_module(f"{__package__}._consumers.{name}") for name in DETECTORS]
+    asked = asked_release(env.get(RELEASE_VARIABLE, ""))
 
     def look() -> Facts:
-        requirement = next(filter(None, (each.requirement(disk) for each in detectors)), Requirement())
-        return probe(
-            this_interpreter(with_include=True), requirement, env, named, journal.load_path_at_start(), disk
-        )
+        python, requirement = this_interpreter(with_include=True), Requirement()
+        for detector in detectors:
+            requirement = detector.require(requirement, python, disk)
+        requirement = _with_asked_release(requirement, asked) if asked else requirement
+        return probe(python, requirement, env, named, journal.load_path_at_start(), disk)
 
     looking = Background(look)
     if not looking.ends_within(_NOTICE_SECONDS):
@@ -81,6 +85,23 @@ def _probe(env: Mapping[str, str], named: str | None, disk: Disk) -> Facts:
     for folder in disk.silent_folders:
         say(f"{folder} does not answer, so it is left out")
     return looking.result()
+
+
+def _with_asked_release(found: Requirement, asked: Version) -> Requirement:
+    if not found.cuda:
+        runtime = found.runtime if found.runtime and found.runtime.major == asked[0] else None
+        return replace(
+            found, cuda=asked, cuda_from="the requested", asked=asked, no_cuda=None, runtime=runtime
+        )
+    if found.cuda[0] != asked[0]:
+        evidence = f"{found.consumer} {found.version} was built with CUDA {dotted(found.cuda)}"
+        fixes = (
+            f"ask for CUDA {found.cuda[0]}, or leave out --cuda, cuda= and {RELEASE_VARIABLE}",
+            f"install a {found.consumer} that was built with CUDA {asked[0]}",
+        )
+        problem = generic_problem("torch-cuda-version-mismatch", evidence).replace(fix="\n".join(fixes))
+        raise setup_error([problem], f"CUDA {dotted(asked)} was asked for, and does not fit {found.consumer}")
+    return replace(found, asked=asked)
 
 
 def _decide_and_save(env: Mapping[str, str], named: str | None, key: plans.Key) -> Plan:

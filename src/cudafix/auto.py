@@ -3,7 +3,7 @@
 import os as _os
 
 from ._apply.imports import ImportWatcher as _ImportWatcher
-from ._consumers import BUILD_MODULES as _BUILD_MODULES
+from ._consumers import PACKAGES as _PACKAGES
 from ._consumers.numba import watcher as _numba_watcher
 
 
@@ -20,5 +20,5 @@ if "CUDAFIX_LOAN" in _os.environ:
 
     _borrow()
 _numba_watcher.start()
-for _consumer in _BUILD_MODULES:
+for _consumer in _PACKAGES:
     _ImportWatcher(_consumer, _set_up, before=True).start()

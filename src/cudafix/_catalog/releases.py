@@ -7,6 +7,7 @@ FIRST_STRICT_MAJOR = 13  # From here on, CCCL refuses an nvcc and runtime header
 FIRST_SPLIT_CONDA_COMPILER = (12, 2)  # From here on, conda-forge packages nvvm and crt apart from nvcc.
 FIRST_FAMILY_SUFFIX = (12, 9)  # From here on, nvcc knows architectures such as 10.0f.
 DEFAULT_RELEASE = (13, 0)  # Where neither a consumer nor a driver names one.
+USUAL_MINOR = {11: 8, 12: 8}  # Where only the major is known. For any other, 0.
 MINORS = {11: range(9), 12: range(10)}
 
 # The releases that raised the highest gcc, for an nvcc that is not here yet to be asked.

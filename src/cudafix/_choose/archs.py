@@ -21,7 +21,7 @@ _NUMERIC = re.compile(r"(\d+)\.(\d)([a-z]?)(\+PTX)?")
 def use_archs(draft: Draft, nvcc: Nvcc) -> None:
     facts, known = draft.facts, draft.facts.requirement.archs
     usable = [arch for arch in nvcc.archs if not known or dotted(arch) in known]
-    if not (facts.requirement.consumer and usable):
+    if not (facts.requirement.is_built_with_cuda and usable):
         return
     users_list, release = facts.env.get(VARIABLE, ""), dotted(nvcc.version[:2])
     items = re.findall(r"[^;,\s'\"]+", users_list)
@@ -45,7 +45,8 @@ def force_kernels(draft: Draft) -> None:
     """With no GPU in sight, many projects leave out their kernels. Naming architectures asks for them."""
     facts = draft.facts
     has_chosen = any(name in facts.env for name in ("FORCE_CUDA", "FORCE_ONLY_CPU", "FORCE_CPU"))
-    if facts.env.get(VARIABLE) and facts.cuda and not (has_chosen or visible_gpus(facts)):
+    has_named_archs = facts.env.get(VARIABLE) and facts.requirement.is_built_with_cuda
+    if has_named_archs and not (has_chosen or visible_gpus(facts)):
         fault = Fault("extension-not-built", "with no GPU in sight, projects would leave out their kernels")
         draft.set("FORCE_CUDA", "1", fault, (EXPORT,))
         draft.set("BUILD_WITH_CUDA", facts.env.get("BUILD_WITH_CUDA", "True"), fault, (EXPORT,))
@@ -63,7 +64,7 @@ def gpu_too_old(facts: Facts, nvcc: Nvcc) -> Fault | None:
 def driver_too_old(facts: Facts) -> Fault | None:
     driver, needed = facts.driver.cuda, facts.cuda
     if driver and needed and driver[0] < needed[0]:
-        needs = f"{facts.requirement.consumer} needs {needed[0]}"
+        needs = f"{facts.requirement.whose_release} needs {needed[0]}"
         return Fault("driver-too-old", f"the driver supports CUDA {dotted(driver)}; {needs}")
     return None
 

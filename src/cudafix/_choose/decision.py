@@ -12,12 +12,14 @@ from .draft import Draft
 from .host import Limits, choose_host
 from .libraries import preloads, protect_children
 from .ranking import rank
+from .release import runtime_faults, with_release
 from .toolkit import use_host_only_toolkit, use_toolkit
 from .tools import supply_tools, use_compilers
 
 
 def choose(facts: Facts, root: str) -> Decision:
     """Any folders that the plan needs go under `root`."""
+    facts = with_release(facts)
     draft, ranking, requirement = Draft(facts, root), rank(facts), facts.requirement
     best = ranking.best
     if best:
@@ -34,6 +36,8 @@ def choose(facts: Facts, root: str) -> Decision:
         blockers += supply_tools(draft, host)
     if not blockers:
         force_kernels(draft)
+    if requirement.runtime and not requirement.needs_nvcc:  # What stops a build with nvcc doesn't stop it.
+        blockers, flaws = runtime_faults(facts, requirement.runtime, best), blockers + flaws
     if facts.driver.stub:
         flaws.append(Fault("stub-libcuda-loaded", f"libcuda.so.1 is {facts.driver.stub}"))
     protect_children(draft)
@@ -53,6 +57,7 @@ def choose(facts: Facts, root: str) -> Decision:
         cxx_standard=requirement.cxx_standard,
         unloadable=tuple(draft.unloadable),
         applies=not requirement.no_cuda,
+        consumer_has_cuda=requirement.is_built_with_cuda,
     )
     faults = tuple(filter(None, (*blockers, *flaws, driver_too_old(facts))))
     return Decision(facts, ranking, host, faults, tuple(draft.folders), plan)
@@ -66,7 +71,7 @@ def _why_no_toolkit(facts: Facts, ranking: Ranking) -> Fault:
             causes.append(fault.id)
             lines.append(fault.evidence if toolkit.nvcc is None else f"{toolkit.path}: {fault.evidence}")
     if not lines:
-        wanted = f" for {facts.requirement.consumer}'s CUDA {dotted(facts.cuda)}" if facts.cuda else ""
+        wanted = f" for {facts.requirement.whose_release}" if facts.cuda else ""
         return Fault("nvcc-missing", f"no nvcc{wanted} in pip's wheels, conda, PATH or the system's folders")
     # The nearest miss names the problem: a broken toolkit of the right major, then a wrong one, then none.
     distance = {"torch-cuda-version-mismatch": 1, "nvcc-missing": 2}

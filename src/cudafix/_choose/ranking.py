@@ -46,6 +46,8 @@ def _weigh(facts: Facts, toolkit: Toolkit) -> Option | Fault:
     release = nvcc.version[:2]
     if facts.cuda and facts.cuda[0] != release[0]:
         built = f"{facts.requirement.consumer} was built with CUDA {dotted(facts.cuda)}"
+        if facts.requirement.cuda_from:
+            built = f"{facts.requirement.whose_release} is wanted"
         return Fault("torch-cuda-version-mismatch", f"nvcc is {dotted(release)} but {built}")
     if not facts.cuda and driver and driver[0] < release[0] and toolkit.origin not in NAMED_ORIGINS:
         evidence = f"nvcc is {dotted(release)} but the driver supports CUDA {dotted(driver)}"
@@ -96,6 +98,9 @@ def _option(facts: Facts, toolkit: Toolkit, home: Home | None) -> Option | Fault
     if absent:
         evidence = f"{_NOWHERE} {', '.join(absent)}"
         flaws.append(Fault("cuda-header-missing", evidence, "header", absent[0].lower()))
+    asked = facts.requirement.asked
+    if release[: len(asked)] != asked:
+        flaws.append(Fault("nvcc-missing", f"nvcc is {dotted(release)}, but {dotted(asked)} was asked for"))
     flaws.append(gpu_too_old(facts, nvcc))
     return Option(toolkit, nvcc, files, host, home, tuple(filter(None, blockers)), tuple(filter(None, flaws)))
 
@@ -103,10 +108,11 @@ def _option(facts: Facts, toolkit: Toolkit, home: Home | None) -> Option | Fault
 def _scores(facts: Facts, option: Option) -> list[tuple[int, str]]:
     """The tests in order of weight, lowest score best. Each says why an option that fails it lost."""
     origin, release = option.toolkit.origin, option.release
-    named = origin in NAMED_ORIGINS
+    named, asked = origin in NAMED_ORIGINS, facts.requirement.asked
     faults = [fault.evidence for fault in (*option.blockers, *option.flaws)] or [""]
     scores: list[tuple[int, str]] = [
         (len(option.blockers), faults[0]),
+        (release[: len(asked)] != asked, f"CUDA {dotted(asked)} was asked for"),
         (not (option.home and option.home.path == facts.home_in_use), "the toolkit that is in use works"),
         (not (named and option.home), "the toolkit that you named comes first"),
         (ORIGINS.index(origin) if named else len(NAMED_ORIGINS), "the toolkit that you named comes first"),
@@ -116,7 +122,7 @@ def _scores(facts: Facts, option: Option) -> list[tuple[int, str]]:
     scores.append((len(option.flaws), faults[-1]))
     order = (ORIGINS.index(origin), "it comes later in the order of choice")
     if facts.cuda:
-        other_minor = f"another toolkit is nearer to {_wanted(facts)}"
+        other_minor = f"another toolkit is nearer to {facts.requirement.whose_release}"
         distance = abs(release[1] - facts.cuda[1])
         return [*scores, (release != facts.cuda, other_minor), order, (distance, other_minor)]
     too_new = release > (facts.driver.cuda or release)
@@ -128,13 +134,9 @@ def _reason(facts: Facts, option: Option, best: Option | None) -> str:
     if best is None:
         return "cuda_home names another toolkit"
     if option is best:
-        fit = f"fits {_wanted(facts)}" if facts.cuda else "there is no torch to fit"
+        fit = f"fits {facts.requirement.whose_release}" if facts.cuda else "there is no torch to fit"
         return f"{fit}; " + ("used as it is" if option.home else "assembled into a whole toolkit")
     for (score, why), (winning_score, _) in zip(_scores(facts, option), _scores(facts, best)):
         if score > winning_score:
             return f"it fits, but {why}"
     return "it fits, but an equal toolkit was found first"
-
-
-def _wanted(facts: Facts) -> str:
-    return f"{facts.requirement.consumer}'s CUDA {dotted(facts.cuda or ())}"

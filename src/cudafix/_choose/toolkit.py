@@ -55,7 +55,7 @@ def use_host_only_toolkit(draft: Draft) -> str | None:
     """
     facts = draft.facts
     has_toolkit = any(each.nvcc or each.files.runtime for each in facts.toolkits)
-    if facts.cuda is None or has_toolkit or facts.demands_toolkit:
+    if facts.cuda is None or facts.requirement.cuda_from or has_toolkit or facts.demands_toolkit:
         return None
     wheels = facts.wheels.get(facts.cuda[0], Files())
     crt = wheels.crt and replace(wheels.crt, release=None)

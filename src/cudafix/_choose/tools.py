@@ -40,11 +40,13 @@ def use_compilers(draft: Draft, host: HostChoice, has_nvcc: bool) -> None:
 def supply_tools(draft: Draft, host: HostChoice) -> list[Fault]:
     """Sees to what any extension needs, CUDA or not. Returns what is missing."""
     facts, requirement = draft.facts, draft.facts.requirement
-    faults = [_supply_python_headers(draft, host), requirement.damage or _supply_ninja(draft)]
+    faults = [_supply_python_headers(draft, host) if "Python.h" in requirement.tools else None]
+    faults.append(requirement.damage or _supply_ninja(draft))
     if not fits_in_command(requirement.folder):
         plain = draft.plain_path(os.path.dirname(requirement.folder)) + "/torch"
         draft.attributes.update(_TORCH_PATH=plain, TORCH_LIB_PATH=f"{plain}/lib")
-    if not requirement.can_write_builds and "TORCH_EXTENSIONS_DIR" not in facts.env and facts.cuda:
+    has_folder = requirement.can_write_builds or "TORCH_EXTENSIONS_DIR" in facts.env
+    if requirement.is_built_with_cuda and not has_folder:
         name = entry_name("builds", (facts.python.executable, requirement.version))
         fault = Fault("disk-full", "there is no writable home for torch's own build folder")
         draft.set("TORCH_EXTENSIONS_DIR", f"{draft.root}/toolkits/{name}", fault, (START, EXPORT, *BUILDS))

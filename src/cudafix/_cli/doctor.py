@@ -15,6 +15,7 @@ from .._api import resolve
 from .._apply import journal
 from .._model.decision import Decision
 from .._model.plan import START, Plan
+from .._model.requirement import Requirement
 from .._model.versions import Version, dotted
 from .._output.report import candidate_lines, change_lines
 from .._records import Result
@@ -54,7 +55,7 @@ def _examine() -> tuple[Decision, Plan, Result]:
     decision, plan = predict_for_this_process()
     facts, result = decision.facts, journal.result_of(plan, START, named_toolkit())
     problems = checkup.stale_lock_problems(stale_locks.find(facts.python, facts.requirement))
-    if facts.driver.gpus:
+    if facts.driver.gpus and facts.requirement.is_built_with_cuda:
         problems += checkup.unsupported_gpus(facts, detect.compiled_archs(facts.requirement.folder))
     if not roots.is_trusted(roots.main_root()):
         problems.append(checkup.distrusted_folder(roots.why_nothing_can_run(roots.main_root()), plan.folders))
@@ -68,8 +69,18 @@ def _screen(decision: Decision | None, plan: Plan, result: Result, outcome: str 
     lines += ["", f"Changes that cudafix would make{off}", *change_lines(plan)]
     if result.problems:
         lines += ["", "Problems", "\n\n".join(map(str, result.problems))]
-    verdict = "OK: CUDA extensions can be built." if result.ok else "NOT OK: no CUDA extension can be built."
-    return "\n".join([*lines, "", *filter(None, [outcome]), verdict])
+    pointer = "`cudafix check` looks at the extensions that are installed already." if decision else None
+    return "\n".join([*lines, "", *filter(None, [pointer, outcome]), _verdict(decision, result)])
+
+
+def _verdict(decision: Decision | None, result: Result) -> str:
+    requirement = decision.facts.requirement if decision else Requirement()
+    if requirement.needs_nvcc or requirement.runtime is None:
+        return "OK: CUDA extensions can be built." if result.ok else "NOT OK: no CUDA extension can be built."
+    if not result.ok:
+        return f"NOT OK: {requirement.runtime.name} can't compile its kernels."
+    others = "" if result.cuda_version else " Builds that run nvcc don't."
+    return f"OK: {requirement.runtime.name} has what it needs.{others}"
 
 
 def _machine_rows(decision: Decision) -> list[tuple[str, str]]:
@@ -80,13 +91,14 @@ def _machine_rows(decision: Decision) -> list[tuple[str, str]]:
         for (name, capability), count in Counter(driver.gpus or ()).items()
     ]
     compiler = decision.host.compiler or facts.host.named.get("gcc")
-    build = f"CUDA {dotted(torch.cuda)}" if torch.cuda else "no CUDA"
+    build = f"CUDA {dotted(torch.cuda or ())}" if torch.is_built_with_cuda else "no CUDA"
     headers = python.include if facts.python_headers.found else facts.python_headers.downloaded
     libc = os.confstr("CS_GNU_LIBC_VERSION") if "CS_GNU_LIBC_VERSION" in os.confstr_names else "no glibc"
     return [
         ("cudafix", f"{__version__}, Linux {python.machine}, {libc}"),
         ("Python", f"{dotted(python.version)}, {python.executable}"),
-        ("torch", f"{torch.version}, {build}" if torch.consumer else "not installed"),
+        ("torch", f"{torch.version}, {build}" if torch.consumer == "torch" else "not installed"),
+        *([("Wanted", torch.whose_release)] if torch.cuda_from else []),
         ("Driver", f"supports CUDA {dotted(driver.cuda)}" if driver.cuda else "none found"),
         ("GPUs", "; ".join(gpus) or ("could not be listed" if driver.gpus is None else "none found")),
         ("Compiler", f"{compiler.family} {compiler.major}, {compiler.cc}" if compiler else "none found"),

@@ -9,6 +9,7 @@ import os
 from .._api import setup_for_export
 from .._apply import journal
 from .._output.shell import statement
+from .._settings import RELEASE_VARIABLE
 
 
 def main(args: argparse.Namespace) -> int:
@@ -20,6 +21,8 @@ def main(args: argparse.Namespace) -> int:
             name: value for name, value in journal.without_changes(before).items() if name != "CUDAFIX"
         }
         changes = {**journal.difference(users_env, os.environ), **changes}
+    if args.cuda and result.cuda_home:
+        changes[RELEASE_VARIABLE] = os.environ[RELEASE_VARIABLE]
     if args.json:
         print(json.dumps(changes, indent=2))
     else:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
 import site
 
 from .._cache.files import write_whole
 from .._cache.roots import is_writable
 from .._output.notices import say
+from .._probe import environments
 from .._probe.interpreter import this_interpreter
 from .._settings import switch
 
@@ -22,6 +24,8 @@ _LINE = (
 
 def main(args: argparse.Namespace) -> int:
     prefix = this_interpreter().prefix
+    if not _fits_active_environment(args.action):
+        return 1
     folders = _site_folders(prefix)
     present = list(filter(os.path.exists, (os.path.join(folder, _FILE_NAME) for folder in folders)))
     if args.action == "enable" and not present:
@@ -41,6 +45,21 @@ def main(args: argparse.Namespace) -> int:
     if forced is not None and forced != bool(present):
         print(f"CUDAFIX={os.environ['CUDAFIX']} turns it {'on' if forced else 'off'} in this shell.")
     return 0
+
+
+def _fits_active_environment(action: str) -> bool:
+    """Under pipx or uvx, the programs that need the hook run in another environment than cudafix's."""
+    own = this_interpreter()
+    active = environments.active_beside(own)
+    if active is None:
+        return True
+    say(
+        f"this cudafix is in {own.prefix}, so its hook can't start in the active environment, {active}."
+        " Install cudafix there, or start the program under `cudafix run`."
+    )
+    with contextlib.suppress(environments.NotAPython):
+        return action != "enable" or not environments.has_cuda_package(environments.describe(active))
+    return True
 
 
 def _site_folders(prefix: str) -> list[str]:

@@ -19,7 +19,7 @@ _LINUX_OPTIONS = ("arch", "build", "cache", "cuda", "explain", "python")
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="cudafix", description="Makes PyTorch CUDA extensions build.")
+    parser = argparse.ArgumentParser(prog="cudafix", description="Makes CUDA builds in Python work.")
     parser.add_argument("--version", action="version", version=f"cudafix {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
@@ -55,6 +55,11 @@ def _parser() -> argparse.ArgumentParser:
     install.add_argument("--conda-mirror", metavar="URL", help="a copy of the conda-forge channel")
     install.add_argument("--header", action="append", default=[], help="also get a header, such as nvml.h")
 
+    for each in (doctor, run, env, install):
+        each.add_argument("--cuda", metavar="RELEASE", help="the CUDA release wanted, as in 12.8 or 12")
+    for each in (doctor, check, run, env, install):
+        each.add_argument("--python", metavar="PATH", help="serve this interpreter's environment")
+
     hook = command("hook", "turn the start-up hook on or off for this environment")
     hook.add_argument("action", choices=("enable", "disable", "status"))
 
@@ -80,6 +85,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         _say_what_is_for_linux(args)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="surrogateescape" if args.command == "env" else "backslashreplace")
+    if sys.platform == "linux" and args.command not in ("hook", "cache"):
+        from . import served
+
+        try:
+            served.choose(args)
+        except ValueError as error:
+            say(str(error))
+            return 2
     try:
         status = int(importlib.import_module(f"{__package__}.{args.command}").main(args))
         print(end="", flush=True)

@@ -1,4 +1,10 @@
-"""The packages that build with CUDA. Each has a folder here, with `detect.py` and `attach.py`."""
+"""The packages that use CUDA: what each requires, and how to attach to its builds."""
 
-# Each consumer's package, whose import fires the start-up hook, and the module that runs its builds.
-BUILD_MODULES = {"torch": "torch.utils.cpp_extension"}
+# The modules here that have a `require` function. Each adds to what those before it have found.
+DETECTORS = ("torch.detect", "runtimes")
+
+# Each module that runs a consumer's builds, and the module here that attaches to it.
+BUILD_MODULES = {"torch.utils.cpp_extension": "torch.attach"}
+
+# The start-up hook fires just before the first of these is imported.
+PACKAGES = ("torch",)

@@ -18,6 +18,7 @@ class Interpreter:
     abi_flags: str = ""
     implementation: str = "cpython"
     machine: str = "x86_64"
+    is_running: bool = True  # False for another environment, which `--python` names or that is active.
 
     @property
     def free_threaded(self) -> bool:

@@ -8,7 +8,7 @@ from .._records import Candidate, Problem
 
 # The only variables that a plan may depend on. A saved plan is kept for their exact values.
 INPUT_VARIABLES = (
-    *("CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "PATH", "PYTORCH_NVCC", "CUDACXX"),
+    *("CUDAFIX_CUDA", "CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "PATH", "PYTORCH_NVCC", "CUDACXX"),
     *("CUDNN_HOME", "CUDNN_PATH", "NVRTC_HOME", "CURAND_HOME"),
     *("CC", "CXX", "NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CUDAHOSTCXX"),
     *("CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH"),
@@ -63,7 +63,8 @@ class Plan:
     gpus: tuple[str, ...] = ()  # The capabilities of the visible ones.
     cxx_standard: int = 0  # What the consumer's headers need, as in 17.
     unloadable: tuple[str, ...] = ()  # The libraries that the loader can't find without a run path.
-    applies: bool = True  # False where the consumer has no use for CUDA.
+    applies: bool = True  # False where nothing has a use for CUDA.
+    consumer_has_cuda: bool = True  # False beside a CPU torch, when the toolkit is for another package.
 
     def changes_in(self, *scopes: str) -> list[Change]:
         return [change for change in self.changes if set(scopes) & set(change.scopes)]

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from .fault import Fault
-from .versions import Version
+from .versions import Version, dotted
 
 
 @dataclass(frozen=True)
@@ -24,16 +24,28 @@ class Conflict:
 
 
 @dataclass(frozen=True)
+class Runtime:
+    """A package that compiles its kernels without nvcc, such as CuPy."""
+
+    name: str
+    major: int
+    components: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Requirement:
     """The defaults are for a machine with no consumer, where any toolkit that works will do."""
 
     consumer: str = ""  # Its package's name.
     version: str = ""
     folder: str = ""
-    cuda: Version | None = None  # The release that it was built with.
+    cuda: Version | None = None  # The release wanted. Until `_choose` has seen it, it may be a major alone.
+    cuda_from: str = ""  # Whose release that is, as in "CuPy's". Empty: the consumer was built with it.
+    asked: Version = ()  # As the user named it: a major, or a major and minor.
+    runtime: Runtime | None = None  # Only where the consumer has no CUDA.
     no_cuda: Fault | None = None  # Set where this build of it can't use CUDA at all.
     headers: tuple[str, ...] = ()  # CUDA's headers that its own include.
-    tools: tuple[str, ...] = ()  # "ninja", "Python.h"
+    tools: tuple[str, ...] = ()  # "nvcc", "ninja", "Python.h"
     cxx_standard: int = 0  # As in 17.
     min_gcc: int = 0
     min_clang: int = 0
@@ -46,3 +58,18 @@ class Requirement:
     bundled_libraries: Mapping[str, str] = field(default_factory=dict)  # CUDA's, inside its own package.
     can_write_builds: bool = True  # Whether its default build folder is writable.
     damage: Fault | None = None  # An edit to its files that stops every build.
+
+    @property
+    def is_built_with_cuda(self) -> bool:
+        """If not, the toolkit is for other builds than the consumer's, which must stay as they are."""
+        return bool(self.cuda and not self.cuda_from)
+
+    @property
+    def needs_nvcc(self) -> bool:
+        return self.runtime is None or "nvcc" in self.tools
+
+    @property
+    def whose_release(self) -> str:
+        """As in: torch's CUDA 12.8."""
+        owner = self.cuda_from or f"{self.consumer}'s"
+        return f"{owner} CUDA {dotted(self.cuda or ())}"

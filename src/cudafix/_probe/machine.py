@@ -75,7 +75,9 @@ def probe(
     system_includes = ["/usr/local/include", "/usr/include", f"/usr/include/{python.machine}-linux-gnu"]
     system_libs = ["/usr/local/lib", f"/usr/lib/{python.machine}-linux-gnu"]
     link_path = [*env.get("LIBRARY_PATH", "").split(":"), *system_libs]
-    loaded_wheels = wheel_files[major] if major and not from_conda else Files()
+    loaded_wheels = (
+        wheel_files[major] if major and requirement.is_built_with_cuda and not from_conda else Files()
+    )
     return Facts(
         env={name: users_env[name] for name in INPUT_VARIABLES if name in users_env},
         requirement=requirement,

@@ -11,20 +11,22 @@ from dataclasses import replace
 from ..._cache import roots
 from ..._catalog.conflicts import FIRST_COMPILERS, TORCH_CONFLICTS
 from ..._model.fault import Fault
+from ..._model.interpreter import Interpreter
 from ..._model.requirement import Requirement
 from ..._model.versions import Version
 from ..._probe.disk import Disk
 from ..._probe.files import is_cuda_library
+from ..._probe.interpreter import this_interpreter
 from ..._probe.reading import read
 
 _ATEN_HEADERS = ("cublas_v2.h", "cusparse.h", "cusolverDn.h")  # ATen/cuda/CUDAContext.h includes these.
 
 
-def requirement(disk: Disk) -> Requirement | None:
-    folder = _torch_folder()
+def require(otherwise: Requirement, python: Interpreter, disk: Disk) -> Requirement:
+    folder = _torch_folder(python)
     found = parse_version_file(folder, disk.text(f"{folder}/version.py")) if folder else None
     if found is None:
-        return None
+        return otherwise
     # conda's torch keeps its headers in the prefix.
     includes = (f"{folder}/include", os.path.normpath(f"{folder}/../../../../include"))
 
@@ -38,7 +40,7 @@ def requirement(disk: Disk) -> Requirement | None:
     bundled, cache = filter(is_cuda_library, disk.names(f"{folder}/lib")), roots.cache_folder()
     return replace(
         found,
-        headers=_ATEN_HEADERS,
+        headers=_ATEN_HEADERS if found.cuda else (),
         tools=("ninja", "Python.h"),
         cxx_standard=standard // 100 % 100 or 14,
         min_gcc=_lowest("__GNUC__", checks, first_gcc),
@@ -57,7 +59,7 @@ def requirement(disk: Disk) -> Requirement | None:
 
 def installed_version(folder: str | None = None) -> str | None:
     """Of the torch in `folder`, or else of the one that would be imported."""
-    folder = folder or _torch_folder()
+    folder = folder or _torch_folder(this_interpreter())
     found = parse_version_file(folder, read(f"{folder}/version.py")) if folder else None
     return found.version if found else None
 
@@ -94,7 +96,10 @@ def compiled_archs(folder: str) -> list[str]:
     return found[1].decode().split() if found else []
 
 
-def _torch_folder() -> str | None:
+def _torch_folder(python: Interpreter) -> str | None:
+    if not python.is_running:
+        folders = (f"{site}/torch" for site in python.sites)
+        return next((folder for folder in folders if os.path.exists(f"{folder}/version.py")), None)
     origin = getattr(sys.modules.get("torch"), "__file__", None)
     if not origin:
         try:

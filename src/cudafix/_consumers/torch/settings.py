@@ -96,6 +96,8 @@ class BuildSettings:
 
     def _adopt(self, plan: Plan) -> None:
         attributes: dict[str, str | None] = dict(plan.attributes)
+        if not plan.consumer_has_cuda:  # Build scripts take torch's CUDA_HOME to mean that it has CUDA.
+            attributes.pop("CUDA_HOME", None)
         earlier = self.plan.attributes.get("CUDNN_HOME")
         if earlier and getattr(self._module, "CUDNN_HOME", None) == earlier:
             attributes.setdefault("CUDNN_HOME", None)  # It must not go on naming the earlier toolkit.
