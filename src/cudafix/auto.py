@@ -8,6 +8,7 @@ from ._consumers.numba import watcher as _numba_watcher
 
 
 def _set_up(_module: object) -> None:
+    _watcher.names = ()  # Only the first consumer fires it. A later one may be imported in mid-build.
     try:
         from ._api import setup_for_hook
     except Exception:  # A removed or damaged cudafix must not stop the user's import.
@@ -20,5 +21,5 @@ if "CUDAFIX_LOAN" in _os.environ:
 
     _borrow()
 _numba_watcher.start()
-for _consumer in _PACKAGES:
-    _ImportWatcher(_consumer, _set_up, before=True).start()
+_watcher = _ImportWatcher(_PACKAGES, _set_up, before=True)
+_watcher.start()

@@ -1,4 +1,4 @@
-"""Runs an action just before or after a module is imported."""
+"""Runs an action just before or after certain modules are imported."""
 
 # The start-up hook loads this file in every Python, so it imports only what is built in.
 
@@ -7,7 +7,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Collection, Sequence
     from importlib.machinery import ModuleSpec
     from types import ModuleType
     from typing import Any
@@ -16,16 +16,18 @@ if TYPE_CHECKING:
 class ImportWatcher:
     """It stays on `sys.meta_path`, since a mere `find_spec()` by another library must not use it up."""
 
-    def __init__(self, name: str, action: "Callable[[ModuleType], object]", *, before: bool) -> None:
-        self.name, self.action, self.before = name, action, before
+    def __init__(
+        self, names: "Collection[str]", action: "Callable[[ModuleType], object]", *, before: bool
+    ) -> None:
+        self.names, self.action, self.before = names, action, before
         self._searching_threads: set[int] = set()
 
     def start(self, act_if_imported: bool = True) -> None:
         if self not in sys.meta_path:
             sys.meta_path.insert(0, self)
-        module = sys.modules.get(self.name)
-        if module is not None and act_if_imported:
-            self.action(module)
+        for module in map(sys.modules.get, self.names):
+            if module is not None and act_if_imported:
+                self.action(module)
 
     def stop(self) -> None:
         if self in sys.meta_path:
@@ -35,7 +37,7 @@ class ImportWatcher:
         self, name: str, path: "Sequence[str] | None", target: "ModuleType | None" = None
     ) -> "ModuleSpec | None":
         # Other hooks delegate back to the whole of sys.meta_path, as this one does.
-        if name != self.name or _thread.get_ident() in self._searching_threads:
+        if name not in self.names or _thread.get_ident() in self._searching_threads:
             return None
         self._searching_threads.add(_thread.get_ident())
         try:

@@ -8,6 +8,7 @@ from .._model.fault import Fault
 from .._model.plan import Plan
 from .._model.versions import dotted
 from .archs import driver_too_old, force_kernels, use_archs, visible_gpus
+from .assemblers import use_ptxas
 from .draft import Draft
 from .host import Limits, choose_host
 from .libraries import preloads, protect_children
@@ -25,6 +26,7 @@ def choose(facts: Facts, root: str) -> Decision:
     if best:
         home: str | None = use_toolkit(draft, ranking, best)
         use_archs(draft, best.nvcc)
+        use_ptxas(draft, best.nvcc)
         host, blockers, flaws = best.host, list(best.blockers), list(best.flaws)
     else:
         home = use_host_only_toolkit(draft)

@@ -11,6 +11,9 @@ from typing import Any
 from .._cache.logs import save_log
 from .._errors import BuildError
 from .._output.report import explanation
+from .._records import Problem
+
+_TRITON_MESSAGES = ("message", "error_message")  # Its exceptions print these, and not their arguments.
 
 
 def build_error(name: str, headline: str, log: str) -> BuildError:
@@ -48,9 +51,16 @@ def _annotate(error: Exception, output: str) -> None:
     is_argument_mistake = isinstance(error, (TypeError, ValueError, AssertionError)) and not output
     if problems[0].id == "unknown" and is_argument_mistake:
         return
-    text = "\n\n" + explanation(problems, save_log("build", output) if output.strip() else None)
+    add_problems(error, problems, save_log("build", output) if output.strip() else None)
+
+
+def add_problems(error: Exception, problems: list[Problem], log_path: str | None = None) -> None:
     vars(error).update(problems=problems)
+    if problems[0].summary in str(error):  # It quotes an exception that was explained.
+        return
+    text = "\n\n" + explanation(problems, log_path)
     message = str(error) + text
+    own_messages = [name for name in _TRITON_MESSAGES if isinstance(vars(error).get(name), str)]
     if isinstance(error, subprocess.CalledProcessError):  # Its message is computed, not stored.
         error.__class__ = CalledProcessError
         vars(error).update(explanation=text)
@@ -58,6 +68,8 @@ def _annotate(error: Exception, output: str) -> None:
         # Python ends such a message with the file's name.
         named = f": {error.filename!r}{text}\n  Path" if error.filename else text
         error.strerror = f"{error.strerror}{named}"
+    elif own_messages and type(error).__module__.startswith("triton"):
+        vars(error)[own_messages[0]] += text
     else:
         error.args = (message,)
         if isinstance(error, ImportError):

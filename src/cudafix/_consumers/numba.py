@@ -29,4 +29,4 @@ def _attach(module: "ModuleType") -> None:
     vars(module)["get_cuda_home"] = get_cuda_home
 
 
-watcher = ImportWatcher("numba.cuda.cuda_paths", _attach, before=False)
+watcher = ImportWatcher(["numba.cuda.cuda_paths"], _attach, before=False)

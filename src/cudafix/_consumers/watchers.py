@@ -11,22 +11,22 @@ from typing import Callable, Mapping, Optional
 from .._apply.imports import ImportWatcher
 from .._model.plan import Plan
 from .._output.notices import warn
-from . import BUILD_MODULES, numba
+from . import BUILD_MODULES, TORCH_BUILDS, numba
 
 # Gives the plan for the user's present variables, with some replaced. None: there is none to be had now.
 Planner = Callable[[Mapping[str, str]], Optional[Plan]]
 
 _watchers: list[ImportWatcher] = []
 _latest: list[Plan] = []
+_detachers: dict[str, Callable[[], None]] = {}  # By the build module's name.
 
 
 def start(plan: Plan, planner: Planner, refresh: Callable[[], object]) -> None:
-    """`refresh` sets up again. It runs just before a build module is imported, since those read variables."""
+    """`refresh` sets up again. It runs just before torch's build module, which reads variables, loads."""
     _latest[:] = [plan]
     if not _watchers:
-        for name, ours in BUILD_MODULES.items():
-            _watchers.append(ImportWatcher(name, functools.partial(_attach, ours, planner), before=False))
-            _watchers.append(ImportWatcher(name, lambda _module: refresh(), before=True))
+        _watchers.append(ImportWatcher(BUILD_MODULES, functools.partial(_attach, planner), before=False))
+        _watchers.append(ImportWatcher([TORCH_BUILDS], lambda _module: refresh(), before=True))
     for watcher in _watchers:
         watcher.start(act_if_imported=not watcher.before)
     numba.watcher.start()
@@ -36,19 +36,27 @@ def stop(undone: Mapping[str, str | None], applied: Mapping[str, str]) -> None:
     """`applied` has the variables as they were under cudafix, and `undone` what undo() has changed."""
     while _watchers:
         _watchers.pop().stop()
-    for name, ours in BUILD_MODULES.items():
-        if name in sys.modules:
-            _attach_module(ours).restore(sys.modules[name], undone, applied)
+    while _detachers:
+        _detachers.popitem()[1]()
+    if TORCH_BUILDS in sys.modules:
+        _attach_module(TORCH_BUILDS).restore(sys.modules[TORCH_BUILDS], undone, applied)
 
 
-def _attach(ours: str, planner: Planner, module: ModuleType) -> None:
+def _attach(planner: Planner, module: ModuleType) -> None:
     try:
-        _attach_module(ours).attach(module, _latest[0], planner)
+        from .patches import Patches
+
+        name, patches = module.__name__, Patches()
+        if name in _detachers:
+            _detachers[name]()
+        _detachers[name] = patches.undo
+        if _latest[0].applies or name == TORCH_BUILDS:  # torch's C++ builds are explained even with no CUDA.
+            _attach_module(name).attach(module, patches, _latest[0], planner)
     except ModuleNotFoundError:
         pass  # cudafix was uninstalled while this program ran.
     except Exception as error:
         warn(f"build errors won't be explained: {type(error).__name__}: {error}")
 
 
-def _attach_module(name: str) -> ModuleType:
-    return importlib.import_module(f"{__package__}.{name}")
+def _attach_module(build_module: str) -> ModuleType:
+    return importlib.import_module(f"{__package__}.{BUILD_MODULES[build_module]}")

@@ -33,6 +33,15 @@ class Runtime:
 
 
 @dataclass(frozen=True)
+class Assembler:
+    """A ptxas that a package brings with it."""
+
+    variable: str  # The one that names another in its place.
+    first_gpu: Version  # It is used from this capability on, up to the next assembler's.
+    archs: tuple[Version, ...]
+
+
+@dataclass(frozen=True)
 class Requirement:
     """The defaults are for a machine with no consumer, where any toolkit that works will do."""
 
@@ -52,6 +61,7 @@ class Requirement:
     max_gcc_in_setup_py: Mapping[Version, int] = field(default_factory=dict)  # By nvcc's release.
     conflicts: tuple[Conflict, ...] = ()
     archs: tuple[str, ...] = ()  # The architectures that it accepts. Empty: unknown.
+    assemblers: tuple[Assembler, ...] = ()
     needs_lib64: bool = False
     includes_cuda_home: bool = True  # Whether it gives the compilers $CUDA_HOME/include.
     takes_one_word_cxx: bool = False  # If so, CXX="ccache g++" fails.

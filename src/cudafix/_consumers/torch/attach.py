@@ -11,40 +11,32 @@ from typing import Any
 
 from ..._cache import usage
 from ..._model.plan import JIT_CPP, JIT_CUDA, SETUP_CPP, SETUP_CUDA, START, Plan
+from .. import run_path
 from ..errors import explained
+from ..output import TeeingSubprocess, copied_stderr
 from ..patches import Patches, has_parameters
 from ..watchers import Planner
-from . import builds, extensions, jit, run_path
+from . import builds, extensions, jit
 from .baton import Baton
-from .output import TeeingSubprocess, copied_stderr
 from .repairs import Flags, settle_archs, with_repairs
 from .settings import BuildSettings, has_kernels, mentions_cuda
 
-_attached: list[_Wrappers] = []
 
-
-def attach(module: ModuleType, plan: Plan, planner: Planner) -> None:
-    _detach()
-    _attached.append(_Wrappers(module, BuildSettings(module, plan, planner)))
+def attach(module: ModuleType, patches: Patches, plan: Plan, planner: Planner) -> None:
+    _Wrappers(module, patches, BuildSettings(module, patches, plan, planner))
 
 
 def restore(module: ModuleType, undone: Mapping[str, str | None], applied: Mapping[str, str]) -> None:
-    """Detaches. A module that was imported under cudafix's variables gets the values of the user's."""
-    _detach()
+    """A module that was imported under cudafix's variables gets the values of the user's."""
     if "CUDA_HOME" in undone and getattr(module, "CUDA_HOME", None) == applied.get("CUDA_HOME"):
         vars(module)["CUDA_HOME"] = getattr(module, "_find_cuda_home", lambda: undone["CUDA_HOME"])()
     if "CUDNN_HOME" in undone and getattr(module, "CUDNN_HOME", None) == applied.get("CUDNN_HOME"):
         vars(module)["CUDNN_HOME"] = undone["CUDNN_HOME"]
 
 
-def _detach() -> None:
-    while _attached:
-        _attached.pop().undo()
-
-
 class _Wrappers:
-    def __init__(self, module: ModuleType, settings: BuildSettings) -> None:
-        self._module, self._settings, self._patches = module, settings, Patches()
+    def __init__(self, module: ModuleType, patches: Patches, settings: BuildSettings) -> None:
+        self._module, self._settings, self._patches = module, settings, patches
         if getattr(module, "subprocess", None) is subprocess:
             self._patches.set(module, "subprocess", TeeingSubprocess())
         if _has_known_baton(module):
@@ -67,10 +59,6 @@ class _Wrappers:
             self._patches.inherit(builder, "run")
             self._patches.wrap(builder, "run", self._run_build_ext, "self")
             self._patches.wrap(builder, "build_extensions", self._build_extensions, "self")
-
-    def undo(self) -> None:
-        self._patches.undo()
-        self._settings.undo()
 
     def _jit_compile(self, call: Callable[[], Any], arguments: dict[str, Any]) -> Any:
         if isinstance(arguments["sources"], str):

@@ -16,20 +16,17 @@ from ..._catalog.components import ANY_LIBRARY
 from ..._choose.targets import split_flags
 from ..._model.plan import ARCHS, CUDA_BUILDS, JIT_CUDA, LINK, START, WITH_CUDA, Plan
 from ..._model.versions import dotted
+from .. import run_path
 from ..patches import Patches
 from ..watchers import Planner
-from . import run_path
 from .repairs import settle_archs
 
 
 class BuildSettings:
-    def __init__(self, module: ModuleType, plan: Plan, planner: Planner) -> None:
-        self._module, self._planner, self._attributes = module, planner, Patches()
+    def __init__(self, module: ModuleType, patches: Patches, plan: Plan, planner: Planner) -> None:
+        self._module, self._planner, self._attributes = module, planner, patches
         self._this_thread, self.plan = threading.local(), plan
         self._adopt(plan)
-
-    def undo(self) -> None:
-        self._attributes.undo()
 
     @contextlib.contextmanager
     def during(

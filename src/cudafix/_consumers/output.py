@@ -11,28 +11,28 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
-from ..._output.build_progress import showing_objects
-from ..._probe.reading import read
+from .._output.build_progress import showing_objects
+from .._probe.reading import read
+
+_KNOWN_OPTIONS = {"stdout", "stderr", "cwd", "check", "env", "shell", "text", "timeout"}
 
 
 class TeeingSubprocess:
-    """Stands in for the `subprocess` module inside cpp_extension, where verbose builds keep no output."""
+    """Stands in for the `subprocess` module inside a consumer that shows its output and keeps none."""
 
     def __getattr__(self, name: str) -> Any:
         return getattr(subprocess, name)
 
     def run(self, command: Any, *args: Any, **options: Any) -> Any:
-        is_live_ninja = isinstance(command, list) and command[:1] == ["ninja"] and options.get("stdout") == 1
-        if (
-            args
-            or not is_live_ninja
-            or not options.keys() <= {"stdout", "stderr", "cwd", "check", "env", "shell"}
-        ):
+        is_build = isinstance(command, list) and os.path.basename(command[0]) in ("ninja", "nvcc")
+        is_live = options.get("stdout") in (1, None) and options.get("timeout") is None
+        if args or not (is_build and is_live and options.keys() <= _KNOWN_OPTIONS):
             return subprocess.run(command, *args, **options)
-        check, output = options.pop("check", False), bytearray()
+        check, as_text, output = options.pop("check", False), options.pop("text", False), bytearray()
+        options.pop("timeout", None)
         decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         objects = read(f"{options.get('cwd') or '.'}/build.ninja").count("\nbuild ")
-        piped = {**options, "stdout": subprocess.PIPE}
+        piped = {"stderr": subprocess.STDOUT, **options, "stdout": subprocess.PIPE}
         with subprocess.Popen(command, **piped) as process, showing_objects(output, objects):
             assert process.stdout is not None
             try:
@@ -45,9 +45,10 @@ class TeeingSubprocess:
             except BaseException:
                 process.terminate()  # ninja then stops its compilers too.
                 raise
+        kept = output.decode(errors="replace") if as_text else bytes(output)
         if check and process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, command, bytes(output))
-        return subprocess.CompletedProcess(command, process.returncode)
+            raise subprocess.CalledProcessError(process.returncode, command, kept)
+        return subprocess.CompletedProcess(command, process.returncode, kept)
 
 
 @contextlib.contextmanager

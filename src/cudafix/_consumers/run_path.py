@@ -12,8 +12,8 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ..._apply.preload import is_loaded, preload
-from ..._model.plan import LINK, Plan
+from .._apply.preload import is_loaded, preload
+from .._model.plan import LINK, Plan
 
 
 def is_needed(link_words: Iterable[object], plan: Plan) -> bool:

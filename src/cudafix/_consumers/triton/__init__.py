@@ -1,0 +1,1 @@
+"""Triton, which brings its own ptxas and builds its launchers with a C compiler."""

@@ -1,0 +1,1 @@
+"""tvm-ffi, which builds with or without torch."""
