@@ -34,6 +34,7 @@ _WHEELS = {
 }
 _CONDA = {
     "conda-12.8": ["cuda-nvcc=12.8", "gxx_linux-64=12"],
+    "conda-ccache": ["ccache"],
     "conda-nvcc13": ["cuda-nvcc-tools=13.0"],
     "conda-free-threaded": ["python-freethreading=3.13"],
     "conda-torch": ["pytorch=2.10.0=cuda*", "packaging", "filelock"],
@@ -150,6 +151,16 @@ def _debian_11(folder):
         archive.unlink()
 
 
+def _debian_ccache(folder):
+    _apt_extract(folder / "root", "bookworm main", ["ccache", "libhiredis0.14"])
+    libraries = next(folder.glob("root/usr/lib/*-linux-gnu"))
+    (folder / "bin").mkdir()
+    (folder / "bin/ccache").write_text(
+        f'#!/bin/sh\nLD_LIBRARY_PATH={libraries} exec {folder}/root/usr/bin/ccache "$@"\n'
+    )
+    (folder / "bin/ccache").chmod(0o755)
+
+
 def _prefix_11(folder):
     """Debian's nvcc 11.8, laid out as a conda prefix is: with lib and no lib64."""
     debian = supply("debian-11.8") / "usr"
@@ -175,5 +186,6 @@ _MAKERS = {
     "ray": lambda folder: _pip_target(folder, ["ray"], flags=()),
     "debian-11.8": _debian_11,
     "prefix-11.8": _prefix_11,
+    "debian-ccache": _debian_ccache,
     "glibc-2.41": lambda folder: _apt_extract(folder, "trixie main", ["libc6-dev"]),
 }

@@ -1,6 +1,9 @@
 """Isolated builds by real pip and uv, with a made-up torch here and two more on a local index."""
 
+import ensurepip
+import sys
 import zipfile
+from pathlib import Path
 
 import pip
 import pytest
@@ -80,8 +83,6 @@ class Project:
 
 @pytest.fixture
 def project(world, installer, wheel):
-    if installer == "pip" and Version(pip.__version__) < Version("25.3"):
-        pytest.skip("this pip has no build constraints")
     project = Project(world, installer, wheel)
     yield project
     project.server.close()
@@ -95,8 +96,38 @@ def test_the_build_gets_this_torch_and_its_dependencies_and_nothing_else(project
     assert not project.downloaded_torch() and "cudafix:" not in done.stderr
 
 
+@pytest.mark.parametrize("installer", ["pip"])
+def test_a_pip_from_before_build_constraints(project):
+    bundled = list(Path(ensurepip.__file__).parent.glob("_bundled/pip-*.whl"))
+    if not bundled or Version(ensurepip.version()) >= Version("25.3"):
+        pytest.skip("this Python brings no old pip")
+    (project.site / "pip").unlink()
+    zipfile.ZipFile(bundled[0]).extractall(project.site)
+    done = project.install(["torch"])
+    assert (done.returncode, project.built_with()) == (0, "2.99.0 ['helper'] None"), done.stderr
+    assert not project.downloaded_torch() and (project.site / "torch/version.py").exists()
+
+
+@both
+def test_from_another_environment_as_under_pipx(project, world):
+    skip_if_pip_is_old(project)
+    (project.site / "zz_cudafix.pth").unlink()
+    (project.site / "cudafix").rename(world.folder / "removed")
+    project.describe(["torch"])
+    command = [world.executable, "-m", "pip"] if project.installer == "pip" else ["uv", "pip"]
+    done = world.run(sys.executable, "-m", "cudafix", "run", "--", *command, "install", "./ext")
+    assert (done.returncode, project.built_with()) == (0, "2.99.0 ['helper'] None"), done.stderr
+    assert not project.downloaded_torch()
+
+
+def skip_if_pip_is_old(project):
+    if project.installer == "pip" and Version(pip.__version__) < Version("25.3"):
+        pytest.skip("this pip has no build constraints")
+
+
 @both
 def test_the_users_own_build_constraints_hold(project, world):
+    skip_if_pip_is_old(project)
     write(world.folder, {"pins.txt": "tool==1\n"})
     pins = dict.fromkeys(("PIP_BUILD_CONSTRAINT", "UV_BUILD_CONSTRAINT"), world.folder / "pins.txt")
     assert project.install(["torch", "tool"], **pins).returncode == 0

@@ -7,7 +7,7 @@ import stat
 
 # Built extensions point into this folder. Another layout gets another name, and this one stays readable.
 FORMAT = "v1"
-SECTIONS = ("parts", "toolkits", "plans", "logs", "locks", "uses", "builds")
+SECTIONS = ("parts", "toolkits", "objects", "plans", "logs", "locks", "uses", "builds")
 
 _BREAKS_COMMANDS = frozenset(" \t\r\n$:,;&|<>()'\"`\\")
 

@@ -8,7 +8,7 @@ import os
 
 from .._cache import cleanup, files, roots
 
-_LISTED_ONE_BY_ONE = ("parts", "toolkits")
+_LISTED_ONE_BY_ONE = ("parts", "toolkits", "objects")
 
 
 def main(args: argparse.Namespace) -> int:

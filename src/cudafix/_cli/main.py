@@ -43,6 +43,7 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", "run a command in the fixed environment")
     run.add_argument("--explain", action="store_true", help="explain its output if it fails")
     run.add_argument("--arch", metavar="LIST", help="compile only for these GPUs, as in 8.0;9.0, or native")
+    run.add_argument("--cache", action="store_true", help="keep compiled objects for the next attempt")
     run.add_argument("words", nargs=argparse.REMAINDER, metavar="-- CMD...")
 
     env = command("env", 'print the changes, for eval "$(cudafix env)"', json=True)

@@ -13,7 +13,6 @@ import sys
 
 from .._api import setup_for_export
 from .._lend.command import Install, parse
-from .._model.versions import numbers
 from .._output.notices import say
 from .._probe.reading import variables_at_start
 from .._settings import switch
@@ -25,10 +24,7 @@ def main(args: argparse.Namespace) -> int:
         say("give a command, as in: cudafix run -- pip install deepspeed")
         return 2
     if sys.platform == "linux" and switch("CUDAFIX") is not False:
-        try:
-            _name_archs(args.arch)
-        except ValueError as error:
-            say(f"--arch: {error}")
+        if (args.arch is not None or args.cache) and not _apply_options(args):
             return 2
         _append_to_log_files()
     setup_for_export()
@@ -62,29 +58,18 @@ def _install_with_this_torch(words: list[str]) -> Install | None:
     return install if is_for_this_torch(install) else None
 
 
-def _name_archs(text: str | None) -> None:
-    """Raises ValueError for a list that can't be built."""
-    if text is None:
-        return
-    from .._choose import targets
-    from .._pipeline import predict_for_this_process
+def _apply_options(args: argparse.Namespace) -> bool:
+    from . import run_options
 
-    plan = predict_for_this_process()[1]
-    known, nvcc = list(map(numbers, plan.nvcc_archs)), numbers(plan.cuda_version or "")
-    is_native = text.strip().lower() == "native"
-    if is_native and not plan.gpus:
-        raise ValueError("no GPU is in sight; name those that will run the code, as in --arch '8.0;9.0'")
-    wanted = targets.parse_list(";".join(plan.gpus) if is_native else text)
-    unknown = [each for each in wanted if known and not targets.is_known(each, known, nvcc)]
-    if unknown and not (is_native and min(unknown).version > known[0]):
-        raise ValueError(f"nvcc {plan.cuda_version} knows {';'.join(plan.nvcc_archs)}, and not {unknown[0]}")
-    if unknown:
-        wanted = targets.within_reach(wanted, known, nvcc)
-    with_ptx = {str(each) for each in wanted if each.kind == "compute"}
-    names = [name + "+PTX" if name in with_ptx else name for name in targets.listed(wanted).split(";")]
-    os.environ["CUDAFIX_ARCH"] = os.environ["TORCH_CUDA_ARCH_LIST"] = ";".join(names)
-    for_cmake = (name[:-4] if name.endswith("+PTX") else name + "-real" for name in names)
-    os.environ["CUDAARCHS"] = ";".join(for_cmake).replace(".", "")
+    try:
+        if args.arch is not None:
+            run_options.name_archs(args.arch)
+        if args.cache:
+            run_options.keep_objects()
+    except ValueError as error:
+        say(str(error))
+        return False
+    return True
 
 
 def _append_to_log_files() -> None:

@@ -25,6 +25,7 @@ def write_loan(loan: str, folders: "dict[str, str]") -> None:
 
 
 def borrow() -> None:
+    _constrain_old_pip(f"{os.environ[VARIABLE]}/constraint.txt")
     is_isolated = (
         "pip-build-env-" in os.environ.get("PYTHONPATH", "") + sys.prefix or "/builds-v" in sys.prefix
     )
@@ -32,6 +33,15 @@ def borrow() -> None:
         with open(f"{os.environ[VARIABLE]}/packages", "rb") as file:
             lines = os.fsdecode(file.read()).splitlines()
         sys.meta_path.append(_LentPackages(dict(line.split(" ", 1) for line in lines)))
+
+
+def _constrain_old_pip(constraint: str) -> None:
+    """Before 25.3, pip ignores a build constraint. It fills a build environment by running itself again."""
+    words = getattr(sys, "argv", [])
+    prefix = words[words.index("--prefix") + 1] if "--prefix" in words[:-1] else ""
+    is_filling = words[1:2] == ["install"] and "/pip-build-env-" in prefix
+    if is_filling and constraint in os.environ.get("PIP_BUILD_CONSTRAINT", ""):
+        words[2:2] = ["--constraint", constraint]
 
 
 def note_build(project: str, torch: str) -> bool:

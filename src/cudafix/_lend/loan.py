@@ -14,19 +14,24 @@ from .._fetch.installers import find_pip, pip_settings
 from .._model.interpreter import Interpreter
 from .._probe.disk import Disk
 from .._probe.distributions import Installed, installed
+from .._probe.environments import has_cudafix
 from . import borrower
 from .command import Install
 
+_START_HOOK = f"""\
+import sys
+sys.path.insert(0, {str(Path(__file__).parents[2])!a})
+try:
+    import cudafix.auto
+finally:
+    del sys.path[0]
+"""
 # uv's build environments don't run this environment's .pth files, so this starts the hook there. Python
 # imports only the first sitecustomize on its path, so it goes on to the one that it hides.
-_SITECUSTOMIZE = """\
+_SITECUSTOMIZE = f"""\
 import importlib.machinery, importlib.util, os, sys
 if "/builds-v" in sys.prefix:
-    sys.path.insert(0, {cudafix!r})
-    try:
-        import cudafix.auto
-    finally:
-        del sys.path[0]
+    exec({_START_HOOK!r})
 others = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
 hidden = importlib.machinery.PathFinder.find_spec("sitecustomize", others)
 if hidden:
@@ -40,8 +45,7 @@ def watch_builds(loan: str, install: Install, env: Mapping[str, str]) -> dict[st
     if install.installer != "uv":
         return {borrower.VARIABLE: loan}
     os.makedirs(f"{loan}/site", exist_ok=True)
-    text = _SITECUSTOMIZE.format(cudafix=str(Path(__file__).parents[2]))
-    Path(loan, "site/sitecustomize.py").write_text(text, encoding="utf-8")
+    Path(loan, "site/sitecustomize.py").write_text(_SITECUSTOMIZE)
     return {borrower.VARIABLE: loan, "PYTHONPATH": _joined(":", f"{loan}/site", env.get("PYTHONPATH"))}
 
 
@@ -66,7 +70,7 @@ def lend(
             return {}  # pip refuses a build constraint there.
         variable, users = "PIP_BUILD_CONSTRAINT", settings.get("build-constraint", "").replace("\\n", " ")
     # An installer applies a build constraint only inside build environments, so never to the user's own.
-    stand_in = _write_empty_wheel(loan, name, lent[0].version)
+    stand_in = _write_empty_wheel(loan, name, lent[0].version, with_hook=not has_cudafix(python))
     Path(loan, "constraint.txt").write_text(f"{name} @ {stand_in.as_uri()}\n")
     return {variable: _joined(" ", f"{loan}/constraint.txt", users)}
 
@@ -89,9 +93,11 @@ def _top_level_modules(package: Installed) -> set[str]:
     return {name for name in modules if name.isidentifier() and name != "__pycache__"}
 
 
-def _write_empty_wheel(folder: str, name: str, version: str) -> Path:
+def _write_empty_wheel(folder: str, name: str, version: str, with_hook: bool) -> Path:
     path, info = Path(folder, f"{name}-{version}-py3-none-any.whl"), f"{name}-{version}.dist-info"
     with zipfile.ZipFile(path, "w") as wheel:
+        if with_hook:
+            wheel.writestr("zz_cudafix.pth", f"import sys; exec({_START_HOOK!r})\n")
         wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
         wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
         wheel.writestr(f"{info}/RECORD", f"{info}/METADATA,,\n{info}/WHEEL,,\n{info}/RECORD,,\n")

@@ -11,6 +11,7 @@ from .._cache.roots import fits_in_command
 from .._consumers.torch.detect import installed_version
 from .._output.notices import say
 from .._output.report import built_for_another_torch
+from .._probe.environments import has_cudafix, is_same
 from .._probe.interpreter import this_interpreter
 from . import borrower, loan
 from .command import Install
@@ -23,13 +24,16 @@ _CONFLICT = re.compile(
 
 
 def is_for_this_torch(install: Install) -> bool:
-    return os.path.realpath(install.prefix) == os.path.realpath(this_interpreter().prefix) and bool(
-        installed_version()
-    )
+    return is_same(install.prefix, this_interpreter().prefix) and bool(installed_version())
 
 
 def run(install: Install, attempt: Callable[[Mapping[str, str]], tuple[int, str]]) -> int:
     """`attempt` runs the command under some variables, and returns its status and the end of its output."""
+    if install.installer == "pip" and not has_cudafix(this_interpreter()):
+        reach = "only with pip 25.3 or later, and only builds that declare torch"
+        say(
+            f"from outside this environment, cudafix reaches pip's builds {reach}; install it there for the rest"
+        )
     # Both installers split their lists of files at spaces.
     place = None if fits_in_command(tempfile.gettempdir()) else "/tmp"
     with tempfile.TemporaryDirectory(prefix="cudafix-loan-", dir=place) as folder:

@@ -16,7 +16,7 @@ from ..errors import explained
 from ..output import TeeingSubprocess, copied_stderr
 from ..patches import Patches, has_parameters
 from ..watchers import Planner
-from . import builds, extensions, jit
+from . import builds, caching, extensions, jit
 from .baton import Baton
 from .repairs import Flags, settle_archs, with_repairs
 from .settings import BuildSettings, has_kernels, mentions_cuda
@@ -118,7 +118,10 @@ class _Wrappers:
         def build() -> Any:
             plan, output = self._settings.plan, bytearray()
             run_path.add_to_links(command, plan)
-            with explained(output), copied_stderr(output), extensions.repairing(command, plan, output):
+            repairing = extensions.repairing(command, plan, output)
+            with explained(output), copied_stderr(output), repairing, caching.through_ccache(
+                self._module, command
+            ):
                 return call()
 
         with contextlib.suppress(AttributeError, TypeError):  # A subclass may keep other things there.
