@@ -30,10 +30,8 @@ def is_for_this_torch(install: Install) -> bool:
 def run(install: Install, attempt: Callable[[Mapping[str, str]], tuple[int, str]]) -> int:
     """`attempt` runs the command under some variables, and returns its status and the end of its output."""
     if install.installer == "pip" and not has_cudafix(this_interpreter()):
-        reach = "only with pip 25.3 or later, and only builds that declare torch"
-        say(
-            f"from outside this environment, cudafix reaches pip's builds {reach}; install it there for the rest"
-        )
+        reach = "only pip's builds that declare torch, and only on pip 25.3 or later"
+        say(f"from outside this environment, cudafix reaches {reach}; install it there for the rest")
     # Both installers split their lists of files at spaces.
     place = None if fits_in_command(tempfile.gettempdir()) else "/tmp"
     with tempfile.TemporaryDirectory(prefix="cudafix-loan-", dir=place) as folder:
