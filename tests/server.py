@@ -81,6 +81,7 @@ class Server:
             "cccl": ("nvidia-cuda-cccl", CCCL_FILES),
             "profiler": ("nvidia-cuda-profiler-api", {"include/cuda_profiler_api.h": ""}),
             "nvml": ("nvidia-nvml-dev", {"include/nvml.h": "x" * 300_000}),
+            "curand": ("nvidia-curand", {"include/curand_kernel.h": "", "lib/libcurand.so.10": ""}),
         }
         pins = ""
         for extra, (name, files) in wheels.items():

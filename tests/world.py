@@ -9,6 +9,7 @@ from pathlib import Path
 import filelock
 import packaging
 import uv
+import webencodings
 
 SOURCE = Path(__file__).parent.parent / "src"
 CRT = "#if __GNUC__ > 99\n#error\n#endif\n"
@@ -99,7 +100,7 @@ class World:
         venv = self.folder / "venv"
         subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
         self.executable = venv / "bin/python"
-        for dependency in (packaging, filelock):
+        for dependency in (packaging, filelock, webencodings):
             (self.site / dependency.__name__).symlink_to(dependency.__path__[0])
         if installer == "uv":
             (self.folder / "bin/uv").symlink_to(uv.find_uv_bin())

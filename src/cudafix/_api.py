@@ -82,10 +82,10 @@ def undo() -> None:
 
 def explain(log: str) -> list[Problem]:
     """The causes that a build log shows, most likely first. Empty where it shows no failure."""
-    from ._diagnose.causes import generic_problem
+    from ._diagnose.causes import problem_of
     from ._diagnose.matcher import faults_in_text
 
-    return [generic_problem(fault.id, fault.evidence) for fault in faults_in_text(log)]
+    return [problem_of(fault) for fault in faults_in_text(log)]
 
 
 def _set_up(

@@ -33,7 +33,7 @@ class Machine:
         (self.site,) = self.venv.glob("lib/*/site-packages")
         if torch:
             self.add(next(supplies.supply(f"torch-{torch}").glob("lib/*/site-packages")))
-        self.add(wheel, *map(supplies.supply, parts))
+        self.add(wheel, *map(supplies.supply, ("other-dependencies", *parts)))
         for script in (HERE / "scripts").glob("*.*"):
             shutil.copy(script, self.home)
         self.own(self.home, folder / "tmp", folder / "var-tmp")
@@ -53,7 +53,7 @@ class Machine:
         """Installs what `pip install --target` put into the folders."""
         for folder in folders:
             supplies.run("cp", "-al", "--remove-destination", f"{folder}/.", self.site)
-        for program in self.site.glob("bin/*"):
+        for program in filter(Path.is_file, self.site.glob("bin/*")):
             content = program.read_bytes()
             if content.startswith(b"#!"):
                 content = b"#!/usr/bin/env python\n" + content.partition(b"\n")[2]

@@ -20,6 +20,8 @@ _WHEELS = {
     "old-nvjitlink": ["nvidia-nvjitlink-cu12==12.0.*"],
     "cu12-headers": [f"nvidia-{name}-cu12" for name in ("cuda-runtime", "cuda-profiler-api", "nvml-dev")],
     "dependencies": ["packaging", "filelock"],
+    # What cudafix needs besides those two, which torch's environments have. These also run on Python 3.8.
+    "other-dependencies": ["pyelftools==0.32", "webencodings==0.5.1"],
     "ninja": ["ninja"],
     "tvm-ffi": ["apache-tvm-ffi==0.1.12", "typing-extensions"],
     "tilelang": [
@@ -28,6 +30,7 @@ _WHEELS = {
     ],
     "flashinfer": ["flashinfer-python==0.6.6", "click", "einops", "nvidia-ml-py", "tabulate", "tqdm"],
     "requests": ["requests", "urllib3", "idna", "certifi", "charset-normalizer"],
+    "cupy": ["cupy-cuda12x==14.*", "cuda-pathfinder", "numpy"],
     "numba": ["numba==0.68.1", "llvmlite"],
     "transformer-engine": ["transformer-engine==2.12.0", "transformer-engine-cu13==2.12.0"],
     "uv": ["uv", "wheel"],

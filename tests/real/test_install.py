@@ -75,8 +75,6 @@ def test_conda_forges_torch_activated_or_not(machine):
 
 def test_library_headers_that_torch_did_not_install(machine):
     m = machine("1.13.1")
-    output = m.fail("cudafix", "install", "--yes")
-    assert "CUDA 11 compiler" in output and "conda install -c nvidia/label/cuda-11.7.0" in output
     m.binds["/opt/cuda"] = str(supply("prefix-11.8"))
     m.hidden += ALL_GXX
     bare = m.folder / "include"

@@ -91,7 +91,7 @@ def test_triton_builds_and_keeps_its_exceptions_types(machine, torch):
             ["triton"],
             {"CAPABILITY": "121" if torch == "2.9.1" else "101"},
             "PTXASError",
-            "unsupported-gpu-arch",
+            "bundled-ptxas-too-old",
         ),
     ):
         assert jit(m, *words, **env)["type"] == kind

@@ -15,13 +15,13 @@ HOOK = {"CUDAFIX": "1"}
 NO_GPU = {"DS_ACCELERATOR": "cuda"}
 
 
-def compiled_objects(m, command, suffix, count, **env):
+def compiled_objects(m, command, suffix, count, pattern="*.o", **env):
     """Runs a build that takes hours until it has compiled `count` source files. Returns their names."""
     with open(m.folder / "log", "w+") as log:
         process = m.start(*command, stdout=log, **env)
         try:
             while process.poll() is None:
-                done = [path.stem for path in m.folder.glob("tmp/pip-install-*/*/build/**/*.o")]
+                done = [path.stem for path in m.folder.glob(f"tmp/pip-install-*/*/build/**/{pattern}")]
                 done = [
                     name for name in done if next(m.folder.glob(f"tmp/pip-install-*/**/{name}{suffix}"), None)
                 ]

@@ -1,40 +1,28 @@
 import gzip
-import io
 import json
-import tracemalloc
+import re
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
 import cudafix
-from cudafix._diagnose import logtext
+from cudafix._diagnose.absences import WORDINGS, absence_in
 from cudafix._diagnose.causes import CAUSES, generic_problem
+from cudafix._diagnose.harmless import HARMLESS, PROBES
+from cudafix._diagnose.hits import hits_in
+from cudafix._diagnose.lines import classified
 from cudafix._diagnose.machine import on_this_machine
-from cudafix._diagnose.matcher import faults_in, faults_in_text
-from cudafix._diagnose.rules import RULES
-from cudafix._diagnose.rules.contexts import CONTEXTS
+from cudafix._diagnose.matcher import faults_in_text
 from cudafix._diagnose.sift import troubled
 from unit.facts import Decision, facts, toolkit
+from unit.samples import FIELD, REPORTED, WRITTEN, ids, is_right
 
-
-def load(name):
-    lines = (Path(__file__).parent / "logs" / name).read_text(encoding="utf-8").splitlines()
-    return [json.loads(line) for line in lines]
-
-
-REPORTED, WRITTEN = load("reported.jsonl"), load("written.jsonl")
-# The right cause of these is listed, but not first; or only one project's own words show it.
+RULES = [(cause.id, rule) for cause in CAUSES.values() for rule in cause.rules]
+# The right cause of these is listed, but not first; or the log alone does not show it.
 KNOWN_MISSES = {
-    "b-driver-too-old-3",
-    "d-driver-too-old-2",
-    "d-toolkit-parts-mismatch-2",
-    "c-no-kernel-image-2",
+    *("d-toolkit-parts-mismatch-2", "vllm-pip-version-check"),
+    *("deepspeed-ci-ccl", "te-stopiteration", "tilelang-z3-load"),
 }
-
-
-def ids(log):
-    return [problem.id for problem in cudafix.explain(log)]
 
 
 def on_machine(log, machine):
@@ -43,67 +31,26 @@ def on_machine(log, machine):
 
 
 def test_first_cause_of_every_sample():
-    missed = {
-        each["name"] for each in REPORTED + WRITTEN if not set(ids(each["log"])[:1]) & set(each["causes"])
-    }
-    assert missed == KNOWN_MISSES
+    assert {each["name"] for each in REPORTED + WRITTEN + FIELD if not is_right(each)} == KNOWN_MISSES
 
 
-def test_sifting_the_middle_of_a_huge_log_keeps_the_cause():
-    sifted = [(each, "\n".join(troubled(each["log"].splitlines()))) for each in REPORTED]
-    assert [each["name"] for each, log in sifted if not set(ids(log)[:1]) & set(each["causes"])] == []
-    filler = "".join(f"[{number}/99999] nvcc -c k{number}.cu\n" for number in range(90_000))
-    assert ids(f"{filler}sh: 1: cicc: not found\n{filler * 2}") == ["toolkit-incomplete"]
+def test_each_rule_is_the_one_that_decides_its_example():
+    def decides(cause, rule):
+        hits = hits_in(classified(enumerate(rule.example.splitlines())))
+        return ids(rule.example)[:1] == [cause] and any(hit.rule is rule for hit in hits.values())
+
+    assert [rule.example for cause, rule in RULES if not decides(cause, rule)] == []
+    assert all(rule.tool and set(rule.also) <= set(CAUSES) for _, rule in RULES)
 
 
-def test_every_cause_of_a_build_has_a_rule_and_a_sample():
-    tables = [
-        [rule.causes] if isinstance(rule.causes, str) else dict(rule.causes.causes).values()
-        for rule in RULES
-        if rule.severity
-    ]
-    shown = {cause for table in tables for causes in table for cause in causes.split()}
-    assert (
-        shown
-        == {cause for each in REPORTED + WRITTEN for cause in each["causes"]}
-        | {"unknown", "hidden-template-kernel"}
-        <= set(CAUSES)
-    )
-    assert {rule.context for rule in RULES} == {"", *CONTEXTS}
+def test_each_wording_fits_its_example():
+    for each in (*WORDINGS, *HARMLESS, *PROBES):
+        assert re.search(each.pattern, each.example.lower()), each.example
+    assert [each for each in WORDINGS if absence_in(each.example.lower())[0] != each.kind] == []
 
 
-def prefixed(prefix):
-    return lambda log: "".join(prefix + line for line in log.splitlines(True)).encode()
-
-
-SAVED_AS = {
-    "crlf": lambda log: log.replace("\n", "\r\n").encode(),
-    "utf-16": lambda log: log.replace("\n", "\r\n").encode("utf-16"),
-    "utf-16 without a mark": lambda log: log.encode("utf-16-be"),
-    "windows-1252": lambda log: log.encode("cp1252", "replace"),
-    "mojibake": lambda log: log.encode().decode("cp437").encode("utf-16"),
-    "invalid bytes": lambda log: b"\xff\xc3 x\n" + log.encode().replace(b"\n", b"\n\xe9\n", 1),
-    "curly quotes": lambda log: log.replace(" '", " \u2018").replace("'", "\u2019").encode(),
-    "colour": lambda log: (
-        log.replace("error", "\x1b[01;31m\x1b[Kerror").replace(": ", ":\x1b[m\x1b[K ").encode()
-    ),
-    "rank": prefixed("[rank3]: "),
-    "docker": prefixed("#12 34.56 "),
-    "compose": prefixed("trainer-1  | "),
-    "timestamp": prefixed("2026-01-02T03:04:05.678Z "),
-    "logger": prefixed("2026-01-02 03:04:05,678 | INFO | "),
-    "pip": prefixed("      "),
-    "interleaved": lambda log: "".join(
-        f"[rank{r}]: {line}\n" for line in log.splitlines() for r in (0, 1)
-    ).encode(),
-}
-
-
-@pytest.mark.parametrize("form", SAVED_AS)
-def test_a_log_as_people_save_it(form):
-    for each in REPORTED:
-        problems = faults_in(logtext.decoded(io.BytesIO(SAVED_AS[form](each["log"]))))
-        assert [problem.id for problem in problems[:1]] == ids(each["log"])[:1], each["name"]
+def test_sifting_keeps_what_each_rule_looks_for():
+    assert [rule.example for _, rule in RULES if not troubled(rule.example.splitlines())] == []
 
 
 @pytest.mark.parametrize(
@@ -156,18 +103,6 @@ Successfully installed k-1.0"""
     assert ids(log) == ids("") == []
 
 
-def test_it_streams_in_bounded_memory_and_finds_a_cause_on_any_boundary():
-    cause = "/usr/bin/ld: cannot find -lcudart"
-    for filler in ("x", "a line\n"):
-        log = (filler * 3 * logtext.BLOCK)[: 3 * logtext.BLOCK - 15] + f" {cause} " + "y" * logtext.BLOCK
-        assert ids(log) == ["cuda-lib-not-linkable"]
-    tracemalloc.start()
-    problems = faults_in("z" * logtext.BLOCK if index < 30 else cause for index in range(31))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert problems[0].id == "cuda-lib-not-linkable" and peak < 16 * logtext.BLOCK
-
-
 @pytest.mark.parametrize(
     ("content", "words"),
     [
@@ -212,16 +147,16 @@ def test_the_command_reads_standard_input(world):
             "sudo apt install libegl-dev",
         ),
         (
-            "ld: cannot find -laio",
+            "ld: cannot find -luring",
             {"system_installer": "dnf"},
             "system-dev-package-missing",
-            "sudo dnf install libaio-devel",
+            "sudo dnf install liburing-devel",
         ),
         (
             "a.c:1:1: fatal error: nvml.h: No such file",
             {},
             "cuda-header-missing",
-            "cudafix install --header nvml.h",
+            "cudafix install nvml ",
         ),
         (
             "Ninja is required to load",

@@ -41,7 +41,7 @@ def install(world, **env):
 def succeeds(world, **env):
     done = install(world, **env)
     assert done.returncode == 0, done.stderr
-    (wheel,) = world.store.glob("v1/parts/headers-*/nvidia_nvml_dev-*")
+    (wheel,) = world.store.glob("v1/parts/component-*/nvidia_nvml_dev-*")
     assert (wheel.parent / "nvidia/cu42/include/nvml.h").exists()
     return wheel
 

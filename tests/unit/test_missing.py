@@ -52,16 +52,15 @@ def test_a_torch_from_conda_gets_condas_headers_for_the_libraries_that_it_has():
     assert [sources[name] for name in ("cudart", "cublas", "cufft")] == ["conda-forge", "conda-forge", "PyPI"]
 
 
-def test_cuda_11_gets_commands_instead():
-    assert plan(facts(cuda=(11, 8))) == {}
-    fix = Decision(facts(cuda=(11, 8))).plan.problems[0].fix
-    assert fix.startswith("conda install -c nvidia/label/cuda-11.8.0") and "cudafix install" not in fix
+def test_cuda_10_has_no_download():
+    assert plan(facts(cuda=(10, 2))) == {}
+    assert "cudafix install" not in Decision(facts(cuda=(10, 2))).plan.problems[0].fix
 
 
 def test_python_headers_ninja_and_a_header_by_name():
     machine = facts(toolkit("conda", (12, 8)), ninja=None)
     machine = replace(machine, python_headers=PythonHeaders(found=False))
-    assert list(plan(machine, "nvml.h")) == ["headers", "python", "ninja"]
+    assert list(plan(machine, "nvml.h")) == ["component", "python", "ninja"]
     assert [problem.fix[:15] for problem in Decision(machine).plan.problems] == ["cudafix install"] * 2
 
 

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from cudafix._diagnose.causes import CAUSES
+from troubleshooting import page
 from world import SOURCE
 
 PACKAGE = SOURCE / "cudafix"
@@ -33,10 +33,8 @@ def test_what_decides_neither_probes_nor_changes_the_machine():
             assert not outside & {"subprocess", "shutil", "sys", "sysconfig"}, path
 
 
-def test_every_cause_has_its_entry_in_the_troubleshooting_page():
-    entries = re.split(r"(?m)^### ", (DOCS / "troubleshooting.md").read_text(encoding="utf-8"))[1:]
-    assert sorted(entry.partition("\n")[0] for entry in entries) == sorted(CAUSES)
-    assert all("Fix:" in entry for entry in entries)
+def test_the_troubleshooting_page_is_that_of_the_causes():
+    assert (DOCS / "troubleshooting.md").read_text(encoding="utf-8") == page(), "run tests/troubleshooting.py"
 
 
 def test_every_variable_and_flag_is_in_the_reference():

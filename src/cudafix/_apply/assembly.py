@@ -11,9 +11,9 @@ import subprocess
 from .._cache import cleanup, files, roots, usage
 from .._cache.locks import store_lock
 from .._model.decision import Entry, Folder
-from .compiled import build_bundle, build_driver_stub
+from .compiled import build_bundle, build_driver_stub, build_nvml_stub
 
-_COMPILED = {"stub": build_driver_stub, "bundle": build_bundle}
+_COMPILED = {"stub": build_driver_stub, "nvml stub": build_nvml_stub, "bundle": build_bundle}
 
 
 def is_whole(folder: Folder) -> bool:

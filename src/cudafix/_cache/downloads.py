@@ -12,7 +12,7 @@ from .._probe.disk import Disk
 from .._probe.reading import read
 from . import cleanup, files, roots
 
-_USED_IN_BUILDS = ("nvcc", "cccl", "headers", "gcc", "python", "ninja")  # The others only serve `install`.
+_USED_IN_BUILDS = ("nvcc", "cccl", "headers", "component", "gcc", "python", "ninja")  # Plans rest on these.
 _MANIFEST = "cudafix-part.txt"  # "N files", not counting itself, then the packages that they came from.
 
 

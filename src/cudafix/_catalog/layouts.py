@@ -13,6 +13,7 @@ OTHER_TOOLS = (
     *("crt", "nvlink", "bin2c", "__nvcc_device_query", "tileiras"),
     *("cuobjdump", "nvdisasm", "nvprune", "cu++filt"),
 )
+TRITON_TOOLS = "triton/backends/nvidia"  # Its wheel's bin/ has cuobjdump and nvdisasm.
 # How the headers that are not named after a library start. It tells CUDA's from others in /usr/include.
 OTHER_HEADER_STARTS = (
     r"cuda|cuComplex|sm_\d\d_|nv(functional|ml|Fatbin|PTX)|cooperative_groups|channel_descriptor|fatbinary"

@@ -18,4 +18,4 @@ def use_ptxas(draft: Draft, nvcc: Nvcc) -> None:
         unknown = served - set(own.archs)
         if ptxas and own.archs and unknown and served <= set(nvcc.archs) and own.variable not in facts.env:
             evidence = f"Triton's own ptxas doesn't know capability {dotted(max(unknown))}"
-            draft.set(own.variable, ptxas, Fault("unsupported-gpu-arch", evidence), tell=True)
+            draft.set(own.variable, ptxas, Fault("bundled-ptxas-too-old", evidence), tell=True)

@@ -7,12 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from .._cache.files import entry_name
+from .._catalog.components import BY_MAIN_HEADER
 from .._model.decision import Entry, Folder, Option
 from .._model.facts import Facts, Files
 from .._model.versions import dotted
-from .sources import clashing_math
+from .sources import clashing_math, has_library
 
 _DRIVER_HEADERS = ("cuda.h", "cudaProfiler.h", "cudaGL.h", "cudaEGL.h")
+_NVVM = "nvvm/lib64"  # Numba looks only there.
 _PROFILE = """\
 TOP = $(_HERE_)/..
 CICC_PATH = $(TOP)/nvvm/bin
@@ -24,22 +26,19 @@ LIBRARIES =+ $(_SPACE_) "-L$(TOP)/lib64/stubs" "-L$(TOP)/lib64"
 
 
 NO_LIBRARIES, RUNTIME_ONLY = "empty", "lib64/cudart"  # Subfolders that are safe on LD_LIBRARY_PATH.
+FOR_CMAKE = "lib64/lacking"  # In a supplement: the libraries that its toolkit has no copy of.
 
 
-def folder(
-    root: str, label: str, entries: Mapping[str, Entry], identity: object = None, extras: Files | None = None
-) -> Folder:
+def folder(root: str, label: str, entries: Mapping[str, Entry], identity: object = None) -> Folder:
     """Named after its content: the same files give the same path, and other files a rebuild."""
     content = []
     for name, entry in sorted(entries.items()):
         source = False if entry.kind in ("stub", "bundle") else entry.source  # Any compiler gives the same.
         content.append((name, entry.kind, source, entry.names))
-    return Folder(
-        f"{root}/toolkits/{entry_name(label, (content, identity))}", entries, _extras(extras, entries)
-    )
+    return Folder(f"{root}/toolkits/{entry_name(label, (content, identity))}", entries, {})
 
 
-def whole_toolkit(root: str, option: Option) -> Folder:
+def whole_toolkit(root: str, facts: Facts, option: Option) -> Folder:
     files, nvcc = option.files, option.nvcc
     entries = {
         **{name: Entry("link", path) for name, path in nvcc.tools.items()},
@@ -52,7 +51,14 @@ def whole_toolkit(root: str, option: Option) -> Folder:
     clashing = clashing_math(files, option.host)
     if clashing and files.crt:
         entries["include/crt/math_functions.h"] = Entry("math", files.crt.files["math_functions.h"], clashing)
-    return folder(root, f"cuda-{dotted(option.release)}", entries, (nvcc.version, files.identity), files)
+    made = folder(root, f"cuda-{dotted(option.release)}", entries, (nvcc.version, files.identity))
+    tools = {place: Entry("link", path) for place, path in files.tools.items() if place not in entries}
+    for name, path in files.libraries.items():
+        if name.startswith("libnvvm.so"):
+            tools[f"{_NVVM}/{name}"] = Entry("link", path)
+    if _NVVM in entries:  # That is a link into the user's own toolkit.
+        tools = {place: entry for place, entry in tools.items() if not place.startswith(_NVVM)}
+    return replace(made, extras={**_extras(facts, option), **tools})
 
 
 def host_only_toolkit(root: str, files: Files) -> Folder:
@@ -70,10 +76,15 @@ def supplement(root: str, facts: Facts, option: Option) -> Folder:
         headers = {name: path for name, path in files.headers.items() if name not in present.headers}
         # CUDA 13 keeps CCCL in include/cccl, which only nvcc searches.
         cccl = {name: path for name, path in files.cccl.items() if not present.cccl or "/cccl/" in path}
-        gaps = Files(headers, cccl, libraries)
-    return folder(
-        root, "supplement", {**_headers_and_libraries(gaps), **_stubs(option)}, files.identity, files
-    )
+        gaps = Files(headers, cccl, libraries, added=files.added)
+    made = folder(root, "supplement", {**_headers_and_libraries(gaps), **_stubs(option)}, files.identity)
+    extras = _extras(facts, option)
+    for place, path in files.tools.items():
+        if place.startswith("bin/") and place not in option.nvcc.tools:
+            extras[place] = Entry("link", path)
+    for name, path in _hidden_from_cmake(facts, option).items():
+        extras[f"{FOR_CMAKE}/{name}"] = Entry("link", path)
+    return replace(made, extras=extras)
 
 
 def bundle(root: str, names: Sequence[str], compiler: str, libraries: tuple[str, ...]) -> Folder:
@@ -95,6 +106,12 @@ def alias(root: str, name: str, target: str) -> Folder:
 
 
 def _headers_and_libraries(files: Files) -> dict[str, Entry]:
+    """Less what was added by name, which goes among the extras."""
+    files = replace(
+        files,
+        headers={name: path for name, path in files.headers.items() if name not in files.added},
+        libraries={name: path for name, path in files.libraries.items() if name not in files.added},
+    )
     # gcc follows a linked header home and includes that folder's files, past the ones chosen here.
     entries = {
         f"include/{name}": Entry("copy" if name.endswith((".h", ".hpp")) else "link", path)
@@ -115,16 +132,31 @@ def _headers_and_libraries(files: Files) -> dict[str, Entry]:
     return entries
 
 
-def _extras(files: Files | None, entries: Mapping[str, Entry]) -> dict[str, Entry]:
-    if files is None:
-        return {}
+def _extras(facts: Facts, option: Option) -> dict[str, Entry]:
+    """A component that is added later joins the same folder, which build folders have on record."""
+    files, compiler = option.files, option.host.compiler
     extras = {f"{NO_LIBRARIES}/.keep": Entry("text", "")}
+    for name, path in files.headers.items():
+        if name in files.added:  # Its download holds no other headers that a link could lead gcc to.
+            extras[f"include/{name}"] = Entry("link", path)
     for name, path in files.libraries.items():
+        if name in files.added:
+            extras[f"lib64/{name}"] = Entry("link", path)
         if name.startswith("libcudart.so."):
             extras[f"{RUNTIME_ONLY}/{name}"] = Entry("link", path)
-        elif name.startswith("libnvvm.so") and "bin/nvcc" in entries and "nvvm/lib64" not in entries:
-            extras[f"nvvm/lib64/{name}"] = Entry("link", path)  # Numba looks only there.
+    links_nvml = "libnvidia-ml.so" in files.stubs or facts.linker_finds_nvml
+    if compiler and "nvml.h" in files.headers and not links_nvml:
+        stub = Entry("nvml stub", shlex.join(compiler.words), (files.headers["nvml.h"],))
+        extras["lib64/stubs/libnvidia-ml.so"] = stub
     return extras
+
+
+def _hidden_from_cmake(facts: Facts, option: Option) -> dict[str, str]:
+    """CMake ignores LIBRARY_PATH. A library of which the machine has a copy of its own is left to that."""
+    own = [*option.toolkit.files.libraries, *facts.loadable]
+    lacking = [each for each in BY_MAIN_HEADER.values() if not has_library(each, own)]
+    libraries = option.files.libraries
+    return {name: libraries[name] for name in libraries if any(has_library(each, [name]) for each in lacking)}
 
 
 def _stubs(option: Option) -> dict[str, Entry]:

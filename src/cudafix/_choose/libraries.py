@@ -40,8 +40,12 @@ def use_run_path(draft: Draft, folder: str, files: Files, scopes: tuple[str, ...
     """It names the libraries' real folders, so what is built keeps loading after `cudafix cache clean`."""
     shared = {name: path for name, path in files.libraries.items() if re.search(r"\.so\.\d+(\.0)?$", name)}
     draft.unloadable = [name for name in shared if name not in draft.facts.loadable]
-    paths = list(shared.values()) if START in scopes else [shared[name] for name in draft.unloadable]
-    folders = [f"{folder}/lib64" if ":" in path else os.path.dirname(path) for path in paths]
+    folders = []
+    for name in sorted(shared if START in scopes else draft.unloadable, key=files.added.__contains__):
+        if ":" in shared[name] or name in files.added:  # An added one has its dependencies only there.
+            folders.append(f"{folder}/lib64")
+        if ":" not in shared[name]:
+            folders.append(os.path.dirname(shared[name]))
     if folders and draft.facts.conda:  # Any run path hides the one by which conda's Python finds its own.
         folders.append(f"{draft.facts.python.prefix}/lib")
     fault = Fault("cuda-lib-not-loadable", "so that what is built finds its libraries later")

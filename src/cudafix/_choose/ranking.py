@@ -8,7 +8,7 @@ from .._model.facts import ARGUMENT, DOWNLOADED, NAMED_ORIGINS, ORIGINS, PIP, Fa
 from .._model.fault import Fault
 from .._model.versions import dotted
 from .._records import Candidate
-from .archs import gpu_too_old
+from .archs import gpu_too_old, visible_gpus
 from .host import choose_host, limits_of
 from .sources import cccl_too_new, clashing_math, merge_sources
 
@@ -120,6 +120,7 @@ def _scores(facts: Facts, option: Option) -> list[tuple[int, str]]:
     if named:
         return scores  # The first usable entry of a list stands.
     scores.append((len(option.flaws), faults[-1]))
+    scores.append((_misses_gpu(facts, option), "another nvcc knows this GPU"))
     order = (ORIGINS.index(origin), "it comes later in the order of choice")
     if facts.cuda:
         other_minor = f"another toolkit is nearer to {facts.requirement.whose_release}"
@@ -128,6 +129,12 @@ def _scores(facts: Facts, option: Option) -> list[tuple[int, str]]:
     too_new = release > (facts.driver.cuda or release)
     newest = -(release[0] * 100 + release[1])
     return [*scores, (too_new, "it is newer than the driver"), (newest, "a newer toolkit also works"), order]
+
+
+def _misses_gpu(facts: Facts, option: Option) -> bool:
+    """Whether a GPU is too new for this nvcc. Code that is written for that very GPU then can't be built."""
+    archs = option.nvcc.archs
+    return any(archs and gpu > archs[0] and gpu not in archs for _, gpu in visible_gpus(facts))
 
 
 def _reason(facts: Facts, option: Option, best: Option | None) -> str:

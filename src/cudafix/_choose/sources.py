@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from .._catalog.components import GOES_WITH_NVCC
-from .._catalog.releases import FIRST_STRICT_MAJOR
+from .._catalog.components import GOES_WITH_NVCC, Component
+from .._catalog.releases import CONDA_COMPILER_MAJOR, FIRST_STRICT_MAJOR
 from .._model.decision import HostChoice
 from .._model.facts import Facts, Files
 from .._model.fault import Fault
@@ -15,9 +16,12 @@ from .._model.versions import Version, dotted
 
 def sources_beside(facts: Facts, release: Version) -> list[Files]:
     """The installed wheels, then the downloaded headers of the same major, nearest release first."""
-    downloaded = sorted(facts.downloaded_headers, key=lambda download: abs(download[0][1] - release[1]))
-    same_major = [files for (major, _), files in downloaded if major == release[0]]
-    return [facts.wheels.get(release[0], Files()), *same_major]
+    return [facts.wheels.get(release[0], Files()), *_of_same_major(facts.downloaded_headers, release)]
+
+
+def added_beside(facts: Facts, release: Version) -> list[Files]:
+    """The components that were downloaded by name, in the same order."""
+    return _of_same_major(facts.added_components, release)
 
 
 def merge_sources(facts: Facts, nvccs: Files, release: Version, in_place: bool = False) -> Files | Fault:
@@ -46,10 +50,14 @@ def merge_sources(facts: Facts, nvccs: Files, release: Version, in_place: bool =
     pairs = [(runtime, _nearest_cccl(cccls, runtime.runtime or ())) for runtime in agreeing]
     runtime, cccl = min(pairs, key=lambda pair: cccl_too_new(pair[0].runtime, pair[1].cccl_release))
 
-    headers: dict[str, str] = {}
-    for source in (runtime, *sources):
-        headers = {**source.headers, **headers}
-    libraries = _libraries(facts.requirement.bundled_libraries, sources)
+    added, bundled = added_beside(facts, runtime.runtime or release), facts.requirement.bundled_libraries
+    headers = _first_of_each(source.headers for source in (runtime, *sources, *added))
+    libraries = _libraries(bundled, [*sources, *added])
+    # A toolkit in place is whole to its owner, so it gains no tool that they didn't ask for.
+    installed_tools = {} if in_place else _installed_tools(facts, wheels, release)
+    tools = _first_of_each([installed_tools, *(source.tools for source in added)])
+    without_added = {*installed_tools, *_libraries(bundled, sources)}
+    without_added.update(*(source.headers for source in sources))
     for name in GOES_WITH_NVCC:
         for merged, with_nvcc in ((headers, nvccs.headers), (libraries, nvccs.libraries)):
             if name in with_nvcc:
@@ -68,12 +76,20 @@ def merge_sources(facts: Facts, nvccs: Files, release: Version, in_place: bool =
         runtime=runtime.runtime,
         cccl_release=cccl.cccl_release,
         identity=(*wheels.identity, *nvccs.identity),  # A download's path already follows its content.
+        tools=tools,
+        added=frozenset({*headers, *libraries, *tools} - without_added),
     )
+
+
+def has_library(component: Component, libraries: Iterable[str]) -> bool:
+    """True too for a component that has none."""
+    is_its_own = re.compile(f"lib({component.libraries})").fullmatch
+    return not component.libraries or any(is_its_own(library_stem(name)) for name in libraries)
 
 
 def cccl_too_new(runtime: Version | None, cccl: Version | None) -> bool:
     """CCCL 12.9 uses functions that the 12.1 runtime headers lack. The other way round works."""
-    return bool(runtime and cccl and runtime[0] < FIRST_STRICT_MAJOR and cccl > runtime)
+    return bool(runtime and cccl and runtime[0] == CONDA_COMPILER_MAJOR and cccl > runtime)
 
 
 def clashing_math(files: Files, host: HostChoice) -> tuple[str, ...]:
@@ -84,6 +100,27 @@ def clashing_math(files: Files, host: HostChoice) -> tuple[str, ...]:
 def library_stem(name: str) -> str:
     """libcudart, for libcudart.so.12 and for torch's renamed libcudart-e409450e.so.11.0."""
     return re.sub(r"(-[0-9a-f]{8})?\.so(\.\d+)*$", "", name)
+
+
+def _of_same_major(downloads: Iterable[tuple[Version, Files]], release: Version) -> list[Files]:
+    nearest_first = sorted(downloads, key=lambda download: abs(download[0][1] - release[1]))
+    return [files for (major, _), files in nearest_first if major == release[0]]
+
+
+def _first_of_each(mappings: Iterable[Mapping[str, str]]) -> dict[str, str]:
+    merged: dict[str, str] = {}
+    for mapping in mappings:
+        merged = {**mapping, **merged}
+    return merged
+
+
+def _installed_tools(facts: Facts, wheels: Files, release: Version) -> dict[str, str]:
+    """The user's own on PATH go first, so that they are not hidden. An older toolkit's know too few GPUs."""
+    older = [f"{each.path}/bin" for each in facts.toolkits if each.nvcc and each.nvcc.version[:2] < release]
+    on_path = {
+        place: path for place, path in facts.tools_on_path.items() if os.path.dirname(path) not in older
+    }
+    return _first_of_each([on_path, wheels.tools, facts.tools_of_triton])
 
 
 def _agree(nvcc: Version, runtime: Version) -> bool:

@@ -30,8 +30,9 @@ def use_toolkit(draft: Draft, ranking: Ranking, best: Option) -> str:
             launcher = layout.launcher(draft.root, "nvcc", [f"{home}/bin/nvcc"], best.nvcc.tools)
             bin_folder = f"{draft.add(launcher)}/bin"
         _supply_headers(draft, supplement, home)
+        _supply_components(draft, supplement, home)
     else:
-        home = folder = draft.add(layout.whole_toolkit(draft.root, best))
+        home = folder = draft.add(layout.whole_toolkit(draft.root, facts, best))
         bin_folder = f"{home}/bin"
     fault = NO_FAULT if home == facts.home_in_use else _why_another_home(facts, ranking, best)
     _point_at(draft, home, fault)
@@ -71,11 +72,24 @@ def use_host_only_toolkit(draft: Draft) -> str | None:
 
 def _supply_headers(draft: Draft, supplement: Folder, home: str) -> None:
     """Not for every build, since plain C++ that asks __has_include(<nccl.h>) would go another way."""
-    names = sorted({name.split("/")[1] for name in supplement.entries if name.startswith("include/")})
+    places = (*supplement.entries, *supplement.extras)
+    names = sorted({place.split("/")[1] for place in places if place.startswith("include/")})
     if names:
         shown = ", ".join([name for name in names if name in _BEST_KNOWN_HEADERS][:4] or names[:4])
         fault = Fault("cuda-header-missing", f"the host compiler finds no {shown} in {home}")
         draft.add_headers(f"{supplement.path}/include", fault, (EXPORT, WITH_CUDA))
+
+
+def _supply_components(draft: Draft, supplement: Folder, home: str) -> None:
+    folders = set(map(os.path.dirname, supplement.extras))
+    if layout.FOR_CMAKE in folders:
+        fault = Fault("cuda-lib-not-linkable", f"CMake looks only in {home}, which lacks some libraries")
+        draft.extend(
+            "CMAKE_LIBRARY_PATH", "append", [f"{supplement.path}/{layout.FOR_CMAKE}"], fault, (EXPORT,)
+        )
+    if "bin" in folders:
+        fault = Fault("toolkit-incomplete", f"{home} lacks the tools that `cudafix install` got")
+        draft.extend("PATH", "append", [f"{supplement.path}/bin"], fault)
 
 
 def _why_another_home(facts: Facts, ranking: Ranking, best: Option) -> Fault:

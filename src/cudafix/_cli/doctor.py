@@ -25,7 +25,7 @@ from .._settings import named_toolkit, switch
 def main(args: argparse.Namespace) -> int:
     decision, plan, result = _examine() if sys.platform == "linux" else (None, Plan(False), resolve())
     outcome = None
-    if args.build and decision and result.ok:
+    if args.build and decision and result.ok and result.cuda_version:
         from .trial import trial_build
 
         outcome, failures = trial_build(decision.facts.python.executable)

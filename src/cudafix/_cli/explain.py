@@ -6,10 +6,10 @@ import argparse
 import json
 import os
 
-from .._diagnose.causes import generic_problem
-from .._diagnose.logtext import NotALog, decoded
+from .._diagnose.causes import problem_of
 from .._diagnose.matcher import faults_in
 from .._output.notices import say
+from .logfile import NotALog, decoded
 
 
 def main(args: argparse.Namespace) -> int:
@@ -18,7 +18,7 @@ def main(args: argparse.Namespace) -> int:
         say("paste the log, then press Ctrl-D")
     try:
         with open(0 if from_stdin else args.file, "rb") as file:
-            problems = [generic_problem(fault.id, fault.evidence) for fault in faults_in(decoded(file))]
+            problems = [problem_of(fault) for fault in faults_in(decoded(file))]
     except (NotALog, OSError) as error:
         reason = error.strerror if isinstance(error, OSError) else error
         say(f"can't explain {'standard input' if from_stdin else args.file}: {reason}")

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 import signal
 import sys
 import time
 
-from .._catalog.components import BY_MAIN_HEADER
-from .._choose.missing import Need, can_download_nvcc, ccache_needs, needs
+from .._catalog.components import BY_MAIN_HEADER, DOWNLOADABLE
+from .._choose.missing import Need, ccache_needs, needs, why_no_download
 from .._errors import with_problems
 from .._fetch.install import describe, install
 from .._fetch.source import FetchError
@@ -19,18 +20,28 @@ from .._pipeline import predict_for_this_process
 from .._records import Problem
 from .trial import trial_build
 
+_NAMES = (*DOWNLOADABLE, "ccache")
+
 
 def main(args: argparse.Namespace) -> int:
     for header in set(args.header) - set(BY_MAIN_HEADER):
         say(f"--header {header} is not one of: {', '.join(BY_MAIN_HEADER)}")
         return 2
-    with_ccache = "ccache" in map(str.lower, args.components)
+    names = [name for word in args.components for name in re.findall(r"[^\s,]+", word.lower())]
+    for name in names:
+        if name not in _NAMES:
+            say(f"{name} is not one of the components: {', '.join(sorted(_NAMES))}")
+            return 2
+    asked = [*(name for name in names if name != "ccache"), *args.header]
 
     def missing(decision: Decision) -> list[Need]:
-        return (ccache_needs(decision.facts) if with_ccache else []) + needs(decision, args.header)
+        return (ccache_needs(decision.facts) if "ccache" in names else []) + needs(decision, asked)
 
     decision, plan = predict_for_this_process()
     wanted, mirror = missing(decision), args.conda_mirror or os.environ.get("CUDAFIX_CONDA_MIRROR")
+    if asked and not wanted and why_no_download(decision.facts):
+        say(why_no_download(decision.facts))
+        return 1
     if not wanted:
         print("Nothing is missing." if plan.ok else _still_wrong(decision, plan.problems))
         return 0 if plan.ok else 1
@@ -54,15 +65,19 @@ def main(args: argparse.Namespace) -> int:
     if not plan.ok:
         print(_still_wrong(decision, plan.problems))
         return 1
+    if not plan.cuda_version:
+        print("There is no nvcc to try, and what is installed here needs none.")
+        return 0
+    if all(need.kind in ("component", "ccache") for need in wanted):  # The compiler is as it was.
+        print(f"Added to the toolkit: {', '.join(need.what for need in wanted if need.kind == 'component')}.")
+        return 0
     outcome, problems = trial_build(decision.facts.python.executable)
     print(with_problems(outcome, problems))
     return 1 if problems else 0
 
 
 def _still_wrong(decision: Decision, problems: tuple[Problem, ...]) -> str:
-    reason = "no download can mend this"
-    if not (decision.best or can_download_nvcc(decision.facts)):
-        reason = "neither PyPI nor conda-forge has a CUDA 11 compiler"
+    reason = (not decision.best and why_no_download(decision.facts)) or "no download can mend this"
     return with_problems(f"No CUDA extension can be built yet, and {reason}:", problems)
 
 

@@ -7,11 +7,23 @@ import os
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 from .._cache.logs import save_log
 from .._consumers.failure import diagnose
 from .._probe.reading import read
 from .._records import Problem
+
+_PACKAGE_FOLDER = str(Path(__file__).parents[2])
+# The environment that is served may have no cudafix. The path is put back, as it can hold other packages.
+_START = """
+import sys
+sys.path.insert(0, sys.argv[1])
+import cudafix
+del sys.path[0]
+from cudafix._cli.trial_child import main
+main(sys.argv[2])
+"""
 
 
 def trial_build(python: str) -> tuple[str, list[Problem]]:
@@ -19,7 +31,7 @@ def trial_build(python: str) -> tuple[str, list[Problem]]:
     print("Building a test extension, which takes a minute or two...", file=sys.stderr, flush=True)
     env = {**os.environ, "CUDAFIX": "", "CUDAFIX_INSTALL": "0", "CUDAFIX_VERBOSE": "0"}
     with tempfile.TemporaryDirectory(prefix="cudafix-trial-") as folder:
-        command = [python, "-m", "cudafix._cli.trial_child", folder]
+        command = [python, "-c", _START, _PACKAGE_FOLDER, folder]
         done = subprocess.run(command, env=env, capture_output=True, errors="replace")
         report = json.loads(read(f"{folder}/report.json") or "{}")
     if report.get("value") == 49:

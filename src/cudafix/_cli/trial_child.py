@@ -1,4 +1,4 @@
-"""Builds and loads a real extension. Runs as `python -m`, so that torch stays out of the caller."""
+"""Builds and loads a real extension, in a process of its own so that torch stays out of the caller."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def _build_and_run(folder: str) -> int:
         if error.name != "torch":
             raise
         load = None
-    if load:
+    if load and sys.modules["torch"].version.cuda:
         host_source = os.path.join(folder, "host.cpp")
         Path(source).write_text(_ATEN + _KERNEL + _BINDING)
         Path(host_source).write_text(_ATEN + _HOST)
@@ -73,7 +73,3 @@ def main(folder: str) -> None:
         report["log"] = output or f"{type(error).__name__}: {error}"
     with open(f"{folder}/report.json", "w") as file:
         json.dump(report, file)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])

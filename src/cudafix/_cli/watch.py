@@ -10,16 +10,16 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
-from typing import IO, BinaryIO, cast
+from typing import IO
 
 from .._consumers.failure import for_this_machine
-from .._diagnose.logtext import NotALog, decoded
 from .._diagnose.matcher import faults_in
 from .._lend import session
 from .._lend.command import Install
 from .._model.fault import Fault
 from .._output.notices import say
 from .._output.report import explanation
+from .logfile import NotALog, decoded
 
 if sys.platform != "win32":
     import fcntl
@@ -57,7 +57,7 @@ def run_and_watch(words: list[str], install: Install | None, explain: bool) -> i
 def _explanation_of(log: IO[bytes], status: int) -> str:
     log.seek(0)
     try:
-        faults = faults_in(decoded(cast(BinaryIO, log)))
+        faults = faults_in(decoded(log))
     except NotALog:
         faults = []
     unknown = Fault("unknown", f"it printed no error, and its status was {status}")

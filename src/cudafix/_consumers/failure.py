@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+from dataclasses import replace
 
 from .. import _pipeline
-from .._diagnose.causes import generic_problem
+from .._diagnose.causes import problem_of
 from .._diagnose.machine import on_this_machine
 from .._diagnose.matcher import faults_in_text
 from .._model.fault import Fault
@@ -19,7 +20,9 @@ def diagnose(log: str) -> list[Problem]:
 
 
 def for_this_machine(faults: list[Fault]) -> list[Problem]:
+    known = replace(faults[0].circumstances, under_cudafix=True)
+    faults = [replace(fault, circumstances=known) for fault in faults]
     if faults[0].id not in ("source-error", "unknown"):
         with contextlib.suppress(Exception):  # The log's own answer is still worth having.
             return on_this_machine(faults, *_pipeline.predict_for_this_process())
-    return [generic_problem(fault.id, fault.evidence) for fault in faults]
+    return [problem_of(fault) for fault in faults]

@@ -5,10 +5,11 @@ from __future__ import annotations
 import codecs
 import contextlib
 import os
+import select
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .._output.build_progress import showing_objects
@@ -52,28 +53,51 @@ class TeeingSubprocess:
 
 
 @contextlib.contextmanager
-def copied_stderr(copy: bytearray) -> Iterator[None]:
-    """Adds to `copy` all that is written to stderr. setuptools runs the linker itself, and keeps nothing."""
+def copied_stderr(copy: bytearray) -> Iterator[Callable[[], bytes]]:
+    """Adds to `copy` all that is written to stderr. setuptools runs the linker itself, and keeps nothing.
+
+    It yields a function that gives the copy with all that has been written so far, read yet or not.
+    """
     try:
         original = os.dup(2)
     except OSError:
-        yield
+        yield bytes
         return
     reading, writing = os.pipe()
+    destination, turn = os.dup(2), threading.Lock()
 
-    def forward(destination: int) -> None:
-        while chunk := os.read(reading, 65536):
-            copy.extend(chunk)
-            write_all(destination, chunk)
+    def has_data(milliseconds: int | None) -> bool:
+        waiter = select.poll()
+        waiter.register(reading, select.POLLIN)
+        return bool(waiter.poll(milliseconds))
+
+    def catch_up() -> bool:
+        """False once the pipe has ended."""
+        with turn:
+            while has_data(0):
+                chunk = os.read(reading, 65536)
+                if not chunk:
+                    return False
+                copy.extend(chunk)
+                write_all(destination, chunk)
+        return True
+
+    def forward() -> None:
+        while has_data(None) and catch_up():
+            pass
         os.close(reading)
         os.close(destination)
 
-    thread = threading.Thread(target=forward, args=(os.dup(2),), daemon=True)
+    def so_far() -> bytes:
+        catch_up()
+        return bytes(copy)
+
+    thread = threading.Thread(target=forward, daemon=True)
     thread.start()
     os.dup2(writing, 2)
     os.close(writing)
     try:
-        yield
+        yield so_far
     finally:
         os.dup2(original, 2)
         os.close(original)

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from .._model.facts import Facts
 from .._model.versions import dotted
 from .._records import Problem
-from .causes import SETUP_FOR_LOCK, generic_problem
+from .causes import generic_problem
+from .causes.host import CLEARS_LOCK
 
 _LOCKS_SHOWN = 3
 
@@ -42,5 +43,5 @@ def stale_lock_problems(locks: Sequence[str]) -> list[Problem]:
         return []
     shown, more = locks[:_LOCKS_SHOWN], len(locks) - _LOCKS_SHOWN
     evidence = "\n".join(shown) + (f"\nand {more} more" if more > 0 else "")
-    fix = f"{shlex.join(['rm', *shown])}\n{SETUP_FOR_LOCK}"
+    fix = f"{shlex.join(['rm', *shown])}\n{CLEARS_LOCK.text}"
     return [generic_problem("stale-lock", evidence).replace(fix=fix)]

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import re
 import shlex
+from dataclasses import replace
 
 from .._catalog import releases
-from .._catalog.components import BY_NAME, COMPONENTS, Component
+from .._catalog.components import BY_NAME, COMPONENTS
 from .._choose.host import Limits, highest_gcc, limits_of
-from .._choose.missing import needs
+from .._choose.missing import needs, total_megabytes
 from .._model.decision import Decision, Option
 from .._model.facts import Facts
 from .._model.fault import Fault
 from .._model.versions import dotted
 from .._records import Problem
-from .causes import CAUSES, INSTALL, SETUP_FIXES, generic_problem
-from .rules.names import SYSTEM_PACKAGES
+from .advice import LOOK_FURTHER, component_of, general_fixes, system_package_of
+from .causes import CAUSES, problem_of
+from .record import INSTALL
 
 _NO_FITTING_NVCC = (
     *("nvcc-missing", "toolkit-incomplete", "toolkit-parts-mismatch", "torch-cuda-version-mismatch"),
@@ -35,22 +36,36 @@ _CURED_BY = {
     "gcc": _HOST_CAUSES,
     "python": ("python-headers-missing",),
     "ninja": ("ninja-unavailable",),
+    "component": ("cuda-lib-not-loadable", "cuda-header-missing"),
 }
-_ALREADY_SET_UP = "run `cudafix doctor`, and check whether the project names another toolkit"
 
 
 def problem_for(fault: Fault, decision: Decision, *, is_set_up: bool = False) -> Problem:
     """With `is_set_up`, the fault showed under cudafix, so it is no use to advise cudafix."""
-    facts, best, wanted = decision.facts, decision.best, needs(decision)
-    useless = (INSTALL, *SETUP_FIXES) if is_set_up else (INSTALL,)
-    fixes = _commands(fault, facts, best) or [fix for fix in CAUSES[fault.id][1:] if fix not in useless]
-    driver_is_too_old_for_consumer = fault.id == "driver-too-old" and facts.cuda
-    component = _component_of(fault)
-    if any(fault.id in _CURED_BY[need.kind] for need in wanted) and not driver_is_too_old_for_consumer:
-        fixes.insert(0, f"{INSTALL}   (no root needed, about {sum(need.megabytes for need in wanted)} MB)")
-    elif component and component.main_header and best and component.main_header not in best.files.headers:
-        fixes.insert(0, f"{INSTALL} --header {component.main_header}   (no root needed)")
-    return generic_problem(fault.id, fault.evidence).replace(fix="\n".join(fixes) or _ALREADY_SET_UP)
+    known = replace(fault.circumstances, windows=False, under_cudafix=is_set_up, downloaded=True)
+    if decision.facts.installer == "uv":
+        known = replace(known, installer="uv")
+    fault = replace(fault, circumstances=known)
+    general = [fix.text for fix in general_fixes(CAUSES[fault.id], fault) if fix != LOOK_FURTHER]
+    fixes = [] if fault.advice else _commands(fault, decision.facts, decision.best)
+    fixes = [*_download(fault, decision), *(fixes or (fix for fix in general if INSTALL.text not in fix))]
+    return problem_of(fault).replace(fix="\n".join(fixes) or LOOK_FURTHER.text)
+
+
+def _download(fault: Fault, decision: Decision) -> list[str]:
+    """The `cudafix install` that would cure it, if one would."""
+    facts, wanted, component = decision.facts, needs(decision), component_of(fault)
+    if fault.id == "driver-too-old" and facts.cuda:
+        return []
+    asked = f" --cuda {dotted(facts.requirement.asked)}" if facts.requirement.asked else ""
+    if component and component.megabytes:
+        with_it = needs(decision, [component.name])
+        if with_it != wanted:
+            size = total_megabytes(with_it, facts)
+            return [f"{INSTALL.text}{asked} {component.name}   (no root needed, about {size} MB)"]
+    if any(fault.id in _CURED_BY[need.kind] for need in wanted):
+        return [f"{INSTALL.text}{asked}   (no root needed, about {total_megabytes(wanted, facts)} MB)"]
+    return []
 
 
 def _commands(fault: Fault, facts: Facts, best: Option | None) -> list[str]:
@@ -73,10 +88,8 @@ def _commands(fault: Fault, facts: Facts, best: Option | None) -> list[str]:
     if fault.id == "python-headers-missing":
         python = dotted(facts.python.version)
         return _system_command(facts, f"python{python}-dev", f"python{python}-devel")
-    if fault.id == "system-dev-package-missing":
-        for pattern, apt, dnf in SYSTEM_PACKAGES:
-            if re.fullmatch(pattern, fault.missing_name):
-                return _system_command(facts, apt, dnf)
+    if fault.id == "system-dev-package-missing" and (package := system_package_of(fault)):
+        return _system_command(facts, *package)
     if fault.id == "ninja-unavailable" and requirement.damage:
         same_release = f"{requirement.consumer}=={requirement.version.partition('+')[0]}"
         return [_pip(facts, same_release, "--force-reinstall --no-deps ")]
@@ -84,7 +97,7 @@ def _commands(fault: Fault, facts: Facts, best: Option | None) -> list[str]:
         return ["conda install -c conda-forge ninja" if facts.conda else _pip(facts, "ninja")]
     if fault.id == "cxx-standard-too-old" and requirement.consumer:
         older = f"a {requirement.consumer} older than {requirement.version}"
-        return [CAUSES[fault.id][1], f"use {older}, one that the project supports"]
+        return [CAUSES[fault.id].fixes[0].text, f"use {older}, one that the project supports"]
     return _gpu_commands(fault, facts, best)
 
 
@@ -95,9 +108,9 @@ def _header_commands(fault: Fault, facts: Facts, best: Option | None) -> list[st
     if best and first_folder in map(str.lower, (*best.files.headers, *best.files.cccl)):
         return ["the toolkit has it, so tell the build to use CUDA: with_cuda=True, or CUDAExtension"]
     if fault.id == "cudnn-nccl-header-missing" and facts.cuda and best:
-        name = (_component_of(fault) or BY_NAME["cudnn"]).name
+        name = (component_of(fault) or BY_NAME["cudnn"]).name
         return [] if f"{name}.h" in best.files.headers else [_pip(facts, f"nvidia-{name}-cu{facts.cuda[0]}")]
-    component = _component_of(fault)
+    component = component_of(fault)
     return _toolkit_extra(facts, component.name) if component and component.main_header else []
 
 
@@ -105,38 +118,36 @@ def _gpu_commands(fault: Fault, facts: Facts, best: Option | None) -> list[str]:
     if fault.id == "no-kernel-image" and facts.driver.gpus:
         archs = ";".join(sorted({dotted(capability) for _, capability in facts.driver.gpus}))
         return [f"rebuild after: export TORCH_CUDA_ARCH_LIST={shlex.quote(archs)}"]
-    if fault.id == "unsupported-gpu-arch" and fault.missing_kind == "instruction":
-        return ["the code needs a newer GPU: list only such architectures, as 9.0a, in TORCH_CUDA_ARCH_LIST"]
     if fault.id == "unsupported-gpu-arch" and best and best.nvcc.archs:
         span = f"{dotted(best.nvcc.archs[0])} to {dotted(best.nvcc.archs[-1])}"
-        return [f"build only for {span}, which nvcc {dotted(best.release)} knows", *CAUSES[fault.id][1:]]
+        general = (fix.text for fix in CAUSES[fault.id].fixes)
+        return [f"build only for {span}, which nvcc {dotted(best.release)} knows", *general]
     if fault.id == "driver-too-old" and facts.driver.cuda and facts.cuda:
-        return [
-            f"update the driver to one that supports CUDA {dotted(best.release if best else facts.cuda)}",
-            f"install a {facts.requirement.consumer} built for CUDA {dotted(facts.driver.cuda)} or older",
-        ]
+        driver, requirement = dotted(facts.driver.cuda), facts.requirement
+        user = requirement.consumer if requirement.is_built_with_cuda else ""
+        user = user or (requirement.runtime.name if requirement.runtime else "")
+        older = f"install a {user} built for CUDA {driver} or older" if user else f"ask for --cuda {driver}"
+        release = dotted(best.release if best else facts.cuda)
+        return [f"update the driver to one that supports CUDA {release}", older]
     return []
 
 
 def _nvcc_commands(facts: Facts) -> list[str]:
     """Ways to get a compiler without `cudafix install`."""
-    if facts.cuda is None:
+    if facts.cuda is None or facts.cuda < (11, 0):
         return []
     major, release = facts.cuda[0], dotted(facts.cuda)
     if major >= releases.FIRST_WHEEL_COMPILER_MAJOR:
         return _toolkit_extra(facts, "nvcc,cccl,profiler")
-    if major >= releases.FIRST_DOWNLOADABLE_MAJOR:
+    if facts.is_jetson:
+        return ["sudo apt install nvidia-jetpack   (it has the toolkit for this Jetson)"]
+    if major >= releases.CONDA_COMPILER_MAJOR:
         package = f"cuda-toolkit-{release.replace('.', '-')}"
+        repository = "sbsa " if facts.python.machine == "aarch64" else ""
         commands = [f"conda install -c conda-forge cuda-nvcc={release}"] if facts.conda else []
         system = _system_command(facts, package, package)
-        return commands + [f"{command}   (from NVIDIA's repository)" for command in system]
-    installer = "cuda_11.8.0_520.61.05_linux.run"
-    commands = [
-        f"conda install -c nvidia/label/cuda-{release}.0 cuda-nvcc cuda-cccl cuda-libraries-dev",
-        f"wget https://developer.download.nvidia.com/compute/cuda/11.8.0/local_installers/{installer}"
-        f" && sh {installer} --silent --toolkit --override --toolkitpath=$HOME/cuda-11.8"
-        " && export CUDA_HOME=$HOME/cuda-11.8",
-    ]
+        return commands + [f"{command}   (from NVIDIA's {repository}repository)" for command in system]
+    commands = [f"conda install -c nvidia/label/cuda-{release}.0 cuda-nvcc cuda-cccl cuda-libraries-dev"]
     if facts.system_installer == "apt":
         commands.append("sudo apt install nvidia-cuda-toolkit   (CUDA 11 on Debian 12 and Ubuntu 22.04)")
     return commands
@@ -146,18 +157,10 @@ def _compiler_commands(fault: Fault, facts: Facts, best: Option | None) -> list[
     limits = limits_of(best.release, best.files.crt) if best else Limits()
     major = min(highest_gcc(facts, limits) or releases.SAFEST_GCC, releases.SAFEST_GCC)
     if facts.conda:
-        return [f"conda install -c conda-forge gxx_linux-64={major}"]
+        return [f"conda install -c conda-forge gxx_{facts.python.conda_platform}={major}"]
     if fault.id == "cxx-missing":
         return _system_command(facts, "g++", "gcc-c++")
     return _system_command(facts, f"g++-{major}", f"gcc-toolset-{major}")
-
-
-def _component_of(fault: Fault) -> Component | None:
-    """The one that has the missing header."""
-    for component in COMPONENTS:
-        if fault.missing_kind == "header" and re.fullmatch(rf"({component.headers})\.h", fault.missing_name):
-            return component
-    return None
 
 
 def _system_command(facts: Facts, apt: str, dnf: str) -> list[str]:

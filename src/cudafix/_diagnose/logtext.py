@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO
+
+from .quoted import unquoted
 
 BLOCK = 1 << 20
 _OVERLAP = 2000  # Repeated where a line longer than a block is cut.
-# Colours and hyperlinks, also as an editor or a notebook file spells the escape character.
+# Colours and hyperlinks, also as an editor spells the escape character.
 _ESCAPES = re.compile(
     r"(?:\x1b|\\u001b|\\x1b|\^\[|\u241b)(?:\[[0-9;?]{0,40}[A-Za-z]|\]8;;[^\a\x1b\n]{0,500}(?:\a|\x1b\\))"
 )
@@ -18,44 +18,11 @@ _PLAIN = {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\xa0": " 
 _PLAIN.update({q.encode().decode(page): "'" for q in "\u2018\u2019" for page in ("cp1252", "cp437", "cp850")})
 
 
-class NotALog(ValueError):
-    pass
-
-
-def decoded(file: BinaryIO) -> Iterator[str]:
-    data = file.read(BLOCK)
-    decoder = codecs.getincrementaldecoder(_encoding(data))(errors="replace")
-    text = decoder.decode(data)
-    if not text.strip("\ufeff \t\r\n") and len(data) < BLOCK:
-        raise NotALog("it is empty")
-    sample = text[:8192].replace("\0", "")
-    if (
-        len(re.findall(r"[\x01-\x06\x0e-\x1a\x1c-\x1f]", sample)) * 25 >= len(sample)
-        or data[:4] == b"\x7fELF"
-    ):
-        raise NotALog("it is binary data, not text (unpack it first if it is compressed)")
-    while data:
-        yield text
-        data = file.read(BLOCK)
-        text = decoder.decode(data)
-
-
-def _encoding(start: bytes) -> str:
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    even, odd = start[:4096:2].count(0), start[1:4096:2].count(0)
-    if abs(even - odd) * 4 > len(start[:4096]):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return "utf-8"
-
-
 def blocks(chunks: Iterable[str]) -> Iterator[str]:
     """Cleaned text of bounded size, cut at line ends wherever there is one."""
     rest = ""
     for chunk in chunks:
-        text = rest + chunk.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+        text = rest + _with_newlines(chunk.replace("\0", ""))
         cut = text.rfind("\n") + 1
         if len(text) < BLOCK:
             rest = text
@@ -68,7 +35,12 @@ def blocks(chunks: Iterable[str]) -> Iterator[str]:
     yield _cleaned(rest)
 
 
+def _with_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def _cleaned(text: str) -> str:
+    text = _with_newlines(unquoted(text))
     if any(mark in text for mark in ("\x1b", "\\u001b", "\\x1b", "^[", "\u241b")):
         text = _ESCAPES.sub("", text)
     if not text.isascii():

@@ -1,41 +1,32 @@
-"""Applies the rules to a log, in one pass and bounded memory, and orders the causes that they show."""
+"""Names a log's causes. The step that ended the run is judged first, and what it survived not at all."""
 
 from __future__ import annotations
 
+import itertools
 import re
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
 from .._model.fault import Fault
-from . import logtext
-from .rules import RULES
-from .rules.contexts import CONTEXTS
-from .rules.rule import CAUSE, DIAGNOSED, FIRST_ERROR, Rule
+from . import logtext, wrapping
+from .circumstances import circumstances_of
+from .harmless import is_probe
+from .hits import Hit, hits_in
+from .lines import COMPILER_ERROR, ERROR, EXCEPTION, NOISE, Line, classified
+from .record import CAUSE, DIAGNOSED, ENDING, FIRST_ERROR, SYMPTOM
 from .sift import sift
+from .steps import Step, split_at_last_success, steps_in
 
-_BEFORE, _AFTER = 400, 300  # How much of a long line is read around a hint.
+_NEARBY = 30  # Lines before the step that failed.
 _EVIDENCE_WIDTH = 200
-
-_WARNING = re.compile(r"warning\b(?!s)|\bwarn\b|\bnote:|\bw\d{4} \d\d:|: w \w+/")
-_QUOTED_SOURCE = re.compile(r"(^ *|  )\d+ \| ")
-# A project's author can write anything after these, so they show only causes that source code can test for.
-_AUTHORS_WORDS = re.compile(r"#error|static.assert")
-_TESTABLE_IN_SOURCE = (
-    *("source-error", "toolkit-parts-mismatch", "torch-cuda-version-mismatch", "unsupported-gpu-arch"),
-    *("host-compiler-too-new", "host-compiler-too-old", "cxx-standard-too-old"),
-)
-_PREFIX = re.compile(
-    r"^(\s*(\[(rank|default)\d+\]:|#\d+ \d+\.\d+ |\d{4}-\d\d-\d\dT[\d:.]+Z |Evidence  |Cause  ))*\s*"
-)
 _LONG_PATH = re.compile(r"(?<![\w.:])/(?:[^\s/'\":]+/){3,}(?=[^\s/]+/[^\s/]+(:\d|\(\d))")
-
-
-class _Hit(NamedTuple):
-    severity: int
-    position: tuple[int, int]
-    causes: str
-    line: str
-    missing: tuple[str, str]  # The kind and the name of what the line says is absent.
+# An error that only reports another's failure.
+_CONSEQUENCE = re.compile(
+    r"^(failed|traceback|cmake error)|build stopped|make(\[\d+\])?: \*\*\*|non-zero exit|\.\.\. error$"
+    r"|^error: (command|subprocess-)|error (building|compiling)|(build|compilation|compile)\w* failed"
+    r"|failed (to )?(build|compil)|did not run successfully|ninja exited|errors? detected in"
+    r"|could not build wheels|childfailederror"
+)
+_VAGUE = ("unknown", "source-error")
 
 
 def faults_in_text(log: str) -> list[Fault]:
@@ -45,90 +36,113 @@ def faults_in_text(log: str) -> list[Fault]:
 
 
 def faults_in(chunks: Iterable[str]) -> list[Fault]:
-    scan = _Scan()
-    for number, block in enumerate(sift(logtext.blocks(chunks))):
-        scan.read(number, block)
-    hits = sorted(hit for (rule, _), hit in scan.hits.items() if rule.context in ("", *scan.contexts))
+    """Likeliest first. Empty where the log shows no failure."""
+    blocks = logtext.blocks(chunks)
+    start = list(itertools.islice(blocks, 2))
+    if len(start) > 1:
+        return _faults(sift(wrapping.readings(block)[0] for block in itertools.chain(start, blocks)))
+    answers = (_faults(sift([reading])) for reading in wrapping.readings(start[0]))
+    likeliest = next(answers)
+    if not likeliest or likeliest[0].id not in _VAGUE:
+        return likeliest
+    return next((faults for faults in answers if faults and faults[0].id not in _VAGUE), likeliest)
+
+
+def _faults(numbered: Sequence[tuple[int, str]]) -> list[Fault]:
+    lines = classified(numbered)
+    survived, ending = split_at_last_success(lines)
+    steps = steps_in(ending)
+    hits = _in_order(steps, hits_in(ending))
+    if _needs_earlier_build(hits, steps):  # Another rank may have gone on, and then missed the result.
+        earlier = steps_in(split_at_last_success(survived[:-1])[1])
+        failed = [step for step in earlier if step.is_failed_build]
+        hits = _in_order(failed, hits_in([line for step in failed for line in step.lines])) + hits
+    if not hits:
+        error = _first_error(steps)
+        if error is None:
+            return []
+        return [Fault("unknown", _shortened(error.text), circumstances=circumstances_of(lines, error))]
+    circumstances = circumstances_of(lines, hits[0].line)
     faults: dict[str, Fault] = {}
-    for hit in hits:
-        if hit is hits[0] or _is_separate(hit, hits[0]):
-            for cause in hit.causes.split():
-                faults.setdefault(cause, Fault(cause, _shortened(hit.line), *hit.missing))
+    for hit in [hits[0], *(each for each in hits[1:] if _is_separate(each, hits[0]))]:
+        evidence = _evidence(hit, steps) if hit is hits[0] else _shortened(hit.line.text)
+        for cause in (hit.cause, *hit.rule.also):
+            advice = hit.rule.advice if cause == hit.cause else ""
+            faults.setdefault(cause, Fault(cause, evidence, *hit.missing, advice, circumstances))
     return list(faults.values())
 
 
-def _is_separate(hit: _Hit, first: _Hit) -> bool:
+def _in_order(steps: Sequence[Step], by_line: dict[int, Hit]) -> list[Hit]:
+    def hits_of(some: Iterable[Step]) -> list[Hit]:
+        found = (by_line[line.number] for step in some for line in step.lines if line.number in by_line)
+        return sorted(found, key=lambda hit: (hit.rule.rank, hit.line.number))
+
+    failed = [step for step in steps if step.errors]
+    builds = hits_of(step for step in steps if step.is_failed_build)
+    others = [hit for step in steps[::-1] if not step.is_failed_build for hit in hits_of([step])]
+    probes = [hit for hit in builds if is_probe(hit.line.lower)]
+    hits = [hit for hit in builds + others if not is_probe(hit.line.lower)]
+    if failed and not any(_CONSEQUENCE.search(line.lower) for line in failed[-1].errors[-1:]) and not builds:
+        start = (
+            failed[-1].lines[0].number - _NEARBY
+        )  # It ended of an error of its own, not of an earlier one.
+        hits = [hit for hit in hits if hit.line.number >= start or hit.rule.in_warning]
+    firm = [hit for hit in hits if hit.is_firm]
+    warnings = [hit for hit in hits if not hit.is_firm and _is_just_before(hit, failed)]
+    # A launcher says these after any failure, so they count only after none of another kind.
+    has_own_error = any(
+        not _CONSEQUENCE.search(line.lower) and line.number not in by_line
+        for step in failed
+        for line in step.errors
+    )
+    return [
+        *(hit for hit in firm if hit.rule.rank == DIAGNOSED),
+        *(hit for hit in firm if DIAGNOSED < hit.rule.rank <= FIRST_ERROR),
+        *probes,
+        *(hit for hit in warnings if hit.rule.rank <= CAUSE),
+        *(hit for hit in firm + warnings if hit.rule.rank == SYMPTOM),
+        *(hit for hit in firm if hit.rule.rank == ENDING and not has_own_error),
+    ]
+
+
+def _is_just_before(warning: Hit, failed: Sequence[Step]) -> bool:
+    return any(0 <= line.number - warning.line.number <= _NEARBY for step in failed for line in step.errors)
+
+
+def _needs_earlier_build(hits: Sequence[Hit], steps: Sequence[Step]) -> bool:
+    if hits:
+        return hits[0].rule.rank >= SYMPTOM
+    errors = [line for step in steps for line in step.errors]
+    return bool(errors) and all(_CONSEQUENCE.search(line.lower) for line in errors)
+
+
+def _is_separate(hit: Hit, first: Hit) -> bool:
     """A compiler error is only a consequence of the first cause, unless it came before that."""
-    came_before = hit.severity == FIRST_ERROR and hit.position < first.position
-    return hit.line != first.line and (hit.severity <= CAUSE or came_before)
+    came_before = hit.rule.rank == FIRST_ERROR and hit.line.number < first.line.number
+    return hit.is_firm and hit.line.text != first.line.text and (hit.rule.rank <= CAUSE or came_before)
 
 
-class _Scan:
-    def __init__(self) -> None:
-        self.hits: dict[tuple[Rule, str], _Hit] = {}
-        self.contexts: set[str] = set()
-        self._by_hint: dict[str, list[Rule]] = {}  # The rules that can still add something.
-        for rule in RULES:
-            self._by_hint.setdefault(rule.hint, []).append(rule)
-        for name, wordings in CONTEXTS.items():
-            for hint, pattern in wordings:
-                self._by_hint.setdefault(hint, []).append(Rule(name, hint, pattern, in_warning=True))
-
-    def read(self, number: int, text: str) -> None:
-        lower = text.encode("ascii", "replace").lower().decode()  # One character for each of text's.
-        for hint, rules in self._by_hint.items():
-            for start, end in _lines_with(lower, hint) if rules else ():
-                for rule in list(rules):
-                    causes, missing = _causes_shown(rule, lower[start:end])
-                    if causes in CONTEXTS:
-                        self.contexts.add(causes)
-                    elif causes:
-                        hit = _Hit(_severity(rule, causes), (number, start), causes, text[start:end], missing)
-                        self.hits.setdefault((rule, causes), hit)
-                    if causes and isinstance(rule.causes, str):
-                        rules.remove(rule)
-                if not rules:
-                    break
+def _first_error(steps: Sequence[Step]) -> Line | None:
+    """Of the step that ended the run, and if it can be, one that says what went wrong."""
+    in_order = [*(step for step in steps if step.is_failed_build), *steps[::-1]]
+    errors = [line for step in in_order for line in step.errors]
+    logged = [line for step in steps for line in step.lines if line.level == "error" and line.kind != NOISE]
+    telling = [line for line in errors if not _CONSEQUENCE.search(line.lower)]
+    exceptions = [line for line in errors if EXCEPTION.match(line.lower)]
+    return next(iter([*telling, *exceptions, *errors, *logged]), None)
 
 
-def _lines_with(text: str, hint: str) -> Iterator[tuple[int, int]]:
-    at = text.find(hint)
-    while at >= 0:
-        floor = max(0, at - _BEFORE)
-        start = text.rfind("\n", floor, at) + 1 or floor
-        end = text.find("\n", at, at + _AFTER)
-        yield start, end if end >= 0 else min(len(text), at + _AFTER)
-        at = text.find(hint, end if end >= 0 else at + _AFTER // 2)
-
-
-def _causes_shown(rule: Rule, line: str) -> tuple[str, tuple[str, str]]:
-    """The causes, or none, and the kind and name of what is missing."""
-    found, nothing = re.search(rule.pattern or re.escape(rule.hint), line), ("", ("", ""))
-    if not found:
-        return nothing
-    before = line[: max(found.start(), line.find(rule.hint)) + 1]
-    is_warning = _WARNING.search(before) and not re.search(r"error\b ?[:(]", before)
-    if _QUOTED_SOURCE.search(before) or (is_warning and not rule.in_warning):
-        return nothing
-    if isinstance(rule.causes, str):
-        causes, missing = rule.causes, ("", "")
-    else:
-        name = found[1].replace("\\", "/")
-        causes = next((causes for pattern, causes in rule.causes.causes if re.fullmatch(pattern, name)), "")
-        missing = rule.causes.kind, name
-    if _AUTHORS_WORDS.search(before) and causes.partition(" ")[0] not in _TESTABLE_IN_SOURCE:
-        return nothing
-    return causes, missing
-
-
-def _severity(rule: Rule, causes: str) -> int:
-    if causes.split()[0] == "source-error" and rule.severity != DIAGNOSED:
-        return max(rule.severity, FIRST_ERROR)
-    return rule.severity
+def _evidence(hit: Hit, steps: Sequence[Step]) -> str:
+    """With the first compiler error, so that a wrong cause can't hide it."""
+    in_order = sorted(steps, key=lambda step: not (step.is_failed_build or hit.line in step.lines))
+    lines = (line for step in in_order for line in step.lines if line.kind == ERROR)
+    first = next((line for line in lines if COMPILER_ERROR.search(line.lower)), hit.line)
+    return "\n".join(dict.fromkeys(_shortened(line.text) for line in (hit.line, first)))
 
 
 def _shortened(line: str) -> str:
-    line = "".join(letter if letter.isprintable() else " " for letter in _PREFIX.sub("", line)).strip()
+    line = "".join(letter if letter.isprintable() else " " for letter in line).strip()
+    line = re.sub(r"^Cause {5}", "", line)
     if len(line) > _EVIDENCE_WIDTH // 2:
         line = _LONG_PATH.sub(".../", line)
     return line if len(line) <= _EVIDENCE_WIDTH else f"{line[:60]} ... {line[65 - _EVIDENCE_WIDTH :]}"

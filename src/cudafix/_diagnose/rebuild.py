@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
+import re
 import shlex
-
-from packaging.utils import canonicalize_name
 
 ANY_PACKAGE = "PACKAGE"  # Stands in where a log doesn't name the package.
 
@@ -40,7 +39,8 @@ def rebuild_command(
     `source` is the folder or URL of a package that came from no index. `installer` is "pip" or "uv".
     `archs` is a list for `cudafix run --arch`. With `windows`, the line is for cmd.exe.
     """
-    name = package if package == ANY_PACKAGE else canonicalize_name(package)
+    # Spelled out, since a build under pip's isolation can't import `packaging`.
+    name = package if package == ANY_PACKAGE else re.sub(r"[-_.]+", "-", package).lower()
     public_version = version.partition("+")[0]  # No source release has a local part such as +cu128.
     requirement = source or (f"{name}=={public_version}" if version else name)
     if installer == "uv":

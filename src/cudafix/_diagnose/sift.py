@@ -1,48 +1,65 @@
-"""Drops the lines of a log that can't show a cause, so that the rules meet little of a huge one."""
+"""Drops the lines of a long log that can't show a cause, so that time and memory stay bounded."""
 
 from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from typing import Tuple
 
-_WHOLE_AT_THE_END = 2
+from .lines import PROGRESS
+
+Numbered = Tuple[int, str]  # A line's number, and its text.
+
+_WHOLE = 3000  # Lines at the end, where the failure usually is.
+_TROUBLED = 600  # Of the rest, this many at the start and this many before the end.
+_LONGEST = 1200
 _DIGITS = dict.fromkeys(range(ord("0"), ord("9") + 1))
-# nvcc and clang quote source with no line number, above a caret.
-_CARET = re.compile(r"(?:[^|]{0,60}? )?[ \t]*~*\^[~ ]*")
 _TROUBLE = re.compile(
     r"error[:( ]|error$|fatal|fail|no[ t]|n't|un[adkrs][benu]|kill|missing|denied|exce|exhaust|memory|stub"
     r"|baton|/lock|interrupt|too |requir|match|inval|insuff|incompat|conflict|unexpect|enospc|oom|arch_list"
-    r"|multiple|duplicate|different|returned|'--version'|extensions root|\+cpu|\+rocm"
-    r"|build-env|setup\.py|build (wh|dep|back)"
+    r"|multiple|duplicate|different|returned|'--version'|extensions root|\+cpu|\+rocm|traceback|cause  "
+    r"|build-env|setup\.py|build (wh|dep|back)|success|time to load|loss|written to|specify"
 )
 _ROUTINE = re.compile(r"[\d)]: (warning|note)[ :](?!.*only available)|\d \| ")
+_IN_A_HUGE_LINE = re.compile(r"(?i)error:|fatal|cannot |not found|no such|undefined|killed")
 
 
-def sift(blocks: Iterable[str]) -> Iterator[str]:
-    """The first and the last blocks, where the setting and the failure usually are, stay whole."""
-    held: deque[str] = deque()
-    for number, block in enumerate(blocks):
-        held.append(block)
-        if number == 0:
-            yield "\n".join(_own_lines(held.pop()))
-        elif len(held) > _WHOLE_AT_THE_END:
-            yield "\n".join(troubled(_own_lines(held.popleft())))
-    yield from ("\n".join(_own_lines(block)) for block in held)
+def sift(blocks: Iterable[str]) -> list[Numbered]:
+    """The end of the log whole, and before it only the lines that speak of trouble or of progress."""
+    first: list[Numbered] = []
+    latest: deque[Numbered] = deque(maxlen=_TROUBLED)
+    end: list[str] = []
+    passed = 0
+    for block in blocks:
+        end += _shortened(block.rstrip("\n").split("\n"))
+        earlier, end = end[:-_WHOLE], end[-_WHOLE:]
+        for place in troubled(earlier):
+            (first if len(first) < _TROUBLED else latest).append((passed + place, earlier[place]))
+        passed += len(earlier)
+    return [*first, *latest, *enumerate(end, passed)]
 
 
-def troubled(lines: list[str]) -> list[str]:
-    """Those that speak of trouble, and of those that differ only in their numbers the first."""
+def troubled(lines: list[str]) -> list[int]:
+    """Their places. Of those that differ only in their numbers, the first and the last."""
     shapes = "\n".join(lines).encode("ascii", "replace").lower().decode().translate(_DIGITS).split("\n")
+    last = dict(zip(shapes, range(len(lines))))
     first = dict(zip(reversed(shapes), reversed(range(len(lines)))))
-    places = sorted(place for shape, place in first.items() if _TROUBLE.search(shape))
-    return [lines[place] for place in places if not _ROUTINE.search(lines[place], 0, 500)]
+    places = {place for shape in filter(_TROUBLE.search, last) for place in (first[shape], last[shape])}
+    worth_keeping = (place for place in places if not _ROUTINE.search(lines[place], 0, 500))
+    return sorted(
+        place
+        for place in worth_keeping
+        if "loss" not in shapes[place] or PROGRESS.search(lines[place].lower())
+    )
 
 
-def _own_lines(block: str) -> list[str]:
-    """The lines, less the source code that compilers quote."""
-    lines = block.split("\n")
-    for place in [place for place, line in enumerate(lines) if "^" in line and place] if "^" in block else ():
-        if len(lines[place]) < 400 and _CARET.fullmatch(lines[place]):
-            lines[place - 1] = ""
-    return list(dict.fromkeys(lines))
+def _shortened(lines: list[str]) -> list[str]:
+    """A long command keeps its two ends, and the first words of trouble between them."""
+    half = _LONGEST // 2
+    for place in [place for place, line in enumerate(lines) if len(line) > _LONGEST]:
+        line = lines[place]
+        trouble = _IN_A_HUGE_LINE.search(line, half, len(line) - half)
+        middle = line[trouble.start() - half // 2 : trouble.end() + half // 2] if trouble else ""
+        lines[place] = " ... ".join(filter(None, (line[:half], middle, line[-half:])))
+    return lines

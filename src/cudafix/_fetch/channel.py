@@ -5,18 +5,18 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, Dict
 
 from .._choose.missing import PYPI, Need, conda_reader
 from .._model.interpreter import Interpreter
-from . import condarc, installers
+from . import condarc
 from .source import ATTEMPTS, FetchError, NotFound
-from .web import Web, with_login
+from .web import Web, as_url, web_for, with_login
 
 Package = Dict[str, Any]  # As helper_child.py describes it.
 
@@ -29,8 +29,13 @@ def helpers(python: Interpreter, mirror: str | None) -> list[Need]:
     tag = f"{python.implementation}{python.version[0]}{python.version[1]}{python.abi_flags}"
     found = [conda_reader(python)]
     if not mirror and condarc.settings_files(python.prefix):
-        found.append(Need(f"yaml{tag}", "PyYAML, for .condarc", PYPI, 1, "MIT", package="PyYAML"))
+        found.append(Need(f"yaml{tag}", "PyYAML, for .condarc", PYPI, 0.8, "MIT", package="PyYAML"))
     return found
+
+
+def is_for_servers(package: Package) -> bool:
+    """On Arm, CUDA's packages have builds for servers (sbsa) and for Jetson (tegra) under one name."""
+    return not any(re.match(r"arm-variant\b.*tegra", each) for each in package["depends"])
 
 
 class Channel:
@@ -39,7 +44,7 @@ class Channel:
     ) -> None:
         """`obtain` gives the folder of a helper, and downloads it first if need be."""
         self._python, self._scratch, self._web = python, scratch, Web()
-        self.platform = "linux-64" if python.machine == "x86_64" else f"linux-{python.machine}"
+        self.platform = python.conda_platform
         try:
             self._helpers = [obtain(need) for need in helpers(python, mirror)]
         except NotFound:
@@ -51,17 +56,18 @@ class Channel:
             raise
         files = [] if mirror else condarc.settings_files(python.prefix)
         conda_settings = self._ask({"settings": files}, "read conda's settings") if files else {}
-        url = mirror or condarc.channel_url(conda_settings)
-        self.url = url.rstrip("/") if "://" in url else Path(url).expanduser().absolute().as_uri()
-        self._web = _web_for(python, conda_settings)
+        self.url = as_url(mirror or condarc.channel_url(conda_settings))
+        self._web = web_for(python, conda_settings)
         with contextlib.suppress(NotFound):  # py-rattler's own errors don't say what is wrong with a server.
             self._web.open(f"{self.url}/noarch/repodata.json", lambda response: None)
 
     def find(self, specs: list[str], *, with_dependencies: bool) -> list[Package]:
         """Every package that fits or, with dependencies, one consistent set."""
+        if with_dependencies and self.platform == "linux-aarch64":
+            specs = [*specs, "arm-variant=*=sbsa"]
         request = {"channel": with_login(self.url), "platform": self.platform, "specs": specs}
         options = {"solve": with_dependencies, "cache": f"{self._scratch}/repodata"}
-        return list(self._ask({**request, **options}, f"read {self.url}", ATTEMPTS))
+        return list(filter(is_for_servers, self._ask({**request, **options}, f"read {self.url}", ATTEMPTS)))
 
     def unpack(self, package: Package, folder: str) -> None:
         algorithm = next((name for name in ("sha256", "md5") if package[name]), None)
@@ -94,19 +100,6 @@ class Channel:
             if reply.get("kind") == "SolverError":
                 raise NotFound(f"{self.url} can't supply {' with '.join(request['specs'])}")
         raise FetchError(f"can't {task}: {' '.join(reply['error'].split())}")
-
-
-def _web_for(python: Interpreter, conda_settings: dict[str, Any]) -> Web:
-    """conda's own settings for the network, or else pip's."""
-    pip = installers.find_pip(python)
-    settings = installers.pip_settings(pip) if pip else {}
-    certs = (conda_settings.get("ssl_verify"), settings.get("cert"), os.environ.get("REQUESTS_CA_BUNDLE"))
-    timeout = settings.get("timeout") or settings.get("default-timeout") or ""
-    return Web(
-        proxy=(conda_settings.get("proxy_servers") or {}).get("https") or settings.get("proxy"),
-        cert=next((cert for cert in certs if isinstance(cert, str) and os.path.exists(cert)), None),
-        timeout=float(timeout) if timeout.replace(".", "", 1).isdigit() else Web.timeout,
-    )
 
 
 def _move_into(source: str, folder: str) -> None:

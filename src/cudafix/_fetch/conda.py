@@ -9,7 +9,7 @@ import re
 import shutil
 from pathlib import Path
 
-from .._catalog.components import CONDA_HEADERS
+from .._catalog.components import BY_NAME, CONDA_HEADERS
 from .._catalog.releases import FIRST_SPLIT_CONDA_COMPILER
 from .._choose.missing import Need
 from .._model.interpreter import Interpreter
@@ -25,6 +25,7 @@ class CondaForge:
 
     def fetch(self, need: Need, folder: str) -> tuple[Version, list[str]]:
         choosers = {"gcc": self._gcc, "headers": self._headers, "ccache": self._ccache}
+        choosers["component"] = self._headers if set(need.components) <= {*CONDA_HEADERS} else self._tool
         release, packages = choosers.get(need.kind, self._first_release)(need)
         for package in packages:
             self._channel.unpack(package, folder)
@@ -76,6 +77,15 @@ class CondaForge:
                 )
                 return release, [package for package in found if package["name"] in names]
         raise NotFound(f"{self._channel.url} has no {', '.join(names)} for CUDA {need.releases[0][0]}")
+
+    def _tool(self, need: Need) -> tuple[Version, list[Package]]:
+        """A tool reads the code of earlier releases too, so the first one from this release on serves."""
+        name, release = BY_NAME[need.components[0]].wheel.replace("_", "-"), need.releases[0]
+        found = sorted(self._channel.find([name], with_dependencies=False), key=_age, reverse=True)
+        fitting = [package for package in found if numbers(package["version"]) >= release]
+        if not fitting:
+            raise NotFound(f"{self._channel.url} has no {name} {dotted(release)} or later")
+        return release, [min(fitting, key=lambda package: numbers(package["version"])[:2])]
 
     def _ccache(self, need: Need) -> tuple[Version, list[Package]]:
         """With its libraries, which it finds beside itself."""

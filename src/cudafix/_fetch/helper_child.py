@@ -38,7 +38,7 @@ async def _answer(request: dict[str, Any]) -> Any:
             "subdir": record.subdir,
             "sha256": record.sha256 and record.sha256.hex(),
             "md5": record.md5 and record.md5.hex(),
-            "size": record.size,
+            "depends": [*record.depends, *record.constrains],
         }
         for record in records
     ]

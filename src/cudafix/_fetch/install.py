@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from .._cache import cleanup, downloads, files, roots
 from .._cache.locks import store_lock
-from .._choose.missing import CONDA, PYPI, Need, ccache_needs, needs, total_megabytes
+from .._choose.missing import ARCHIVES, CONDA, PYPI, Need, ccache_needs, needs, rounded, total_megabytes
 from .._diagnose.causes import generic_problem
 from .._model.decision import Decision
 from .._model.facts import Facts
@@ -21,6 +21,7 @@ from .._probe.reading import fingerprint, read
 from .._records import Problem
 from .channel import Channel, helpers
 from .conda import CondaForge
+from .nvcc11 import Nvcc11
 from .secrets import without_secrets
 from .source import FetchError, Source
 
@@ -34,8 +35,13 @@ def describe(wanted: list[Need], facts: Facts, mirror: str | None) -> str:
     if any(need.source == CONDA for need in wanted):
         wanted = wanted + [need for need in helpers(facts.python, mirror) if need.kind not in facts.downloads]
     width = max(len(need.what) for need in wanted)
-    rows = [f"  {n.what:{width}}  {n.source:11}  about {n.megabytes:3} MB  {n.licence}" for n in wanted]
-    return "\n".join([*rows, f"About {megabytes} MB to download, and four times that unpacked in {home}."])
+    rows = [
+        f"  {n.what:{width}}  {n.source:11}  about {rounded(n.megabytes):3} MB  {n.licence}" for n in wanted
+    ]
+    rows.append(f"About {megabytes} MB to download, and up to four times that unpacked in {home}.")
+    if any(need.source == ARCHIVES for need in wanted):
+        rows.append("If NVIDIA's archives can't be had, nvcc comes from Debian, which takes 60 MB more.")
+    return "\n".join(rows)
 
 
 def install(
@@ -107,10 +113,11 @@ def _fetch_missing(
     try:
         # Each download can change what the next must be: the nvcc that a mirror has decides the g++.
         while wanted := missing(decision):
-            if (wanted[0].kind, wanted[0].source) in done:
-                raise FetchError(f"{wanted[0].what} was downloaded but does not work; see `cudafix doctor`")
-            fetcher.fetch(wanted[0])
-            done.add((wanted[0].kind, wanted[0].source))
+            need = wanted[0]
+            if (need.kind, need.source, need.components) in done:
+                raise FetchError(f"{need.what} was downloaded but does not work; see `cudafix doctor`")
+            fetcher.fetch(need)
+            done.add((need.kind, need.source, need.components))
             decision = decide()
     finally:
         with contextlib.suppress(OSError):
@@ -140,6 +147,8 @@ class _Fetcher:
 
         if source == PYPI:
             return Wheels(self._facts, self._scratch)
+        if source == ARCHIVES:
+            return Nvcc11(self._facts, self._scratch, Wheels(self._facts, self._scratch))
         python = self._facts.python
         channel = Channel(python, self._scratch, self._mirror, lambda need: _stored(need) or self.fetch(need))
         return CondaForge(python, channel)

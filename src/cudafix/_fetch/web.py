@@ -13,9 +13,12 @@ import urllib.error
 import urllib.request
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
+from .._model.interpreter import Interpreter
+from . import installers
 from .source import ATTEMPTS, FetchError, NotFound
 
 
@@ -25,7 +28,7 @@ class Web:
     cert: str | None = None
     timeout: float = 30
 
-    def download(self, url: str, folder: str, algorithm: str, checksum: str) -> str:
+    def download(self, url: str, folder: str, algorithm: str, checksum: str, size: int | None = None) -> str:
         name = os.path.basename(unquote(urlsplit(url).path))
 
         def save(response: Any) -> None:
@@ -34,6 +37,8 @@ class Web:
                 while chunk := response.read(1 << 18):
                     file.write(chunk)
                     digest.update(chunk)
+                    if size is not None and file.tell() > size:
+                        raise FetchError(f"{name} is larger than its {size} bytes, so it was discarded")
             if getattr(response, "length", None):
                 raise ConnectionResetError("the download broke off")
             if digest.hexdigest() != checksum.lower():
@@ -70,6 +75,25 @@ class Web:
         proxies = dict.fromkeys(("http", "https"), self.proxy) if self.proxy else None
         handlers = urllib.request.ProxyHandler(proxies), urllib.request.HTTPSHandler(context=context)
         return urllib.request.build_opener(*handlers, _Redirects)
+
+
+def web_for(python: Interpreter, conda_settings: dict[str, Any]) -> Web:
+    """conda's own settings for the network, or else pip's."""
+    pip = installers.find_pip(python)
+    settings = installers.pip_settings(pip) if pip else {}
+    certs = (conda_settings.get("ssl_verify"), settings.get("cert"), os.environ.get("REQUESTS_CA_BUNDLE"))
+    timeout = settings.get("timeout") or settings.get("default-timeout") or ""
+    return Web(
+        proxy=(conda_settings.get("proxy_servers") or {}).get("https") or settings.get("proxy"),
+        cert=next((cert for cert in certs if isinstance(cert, str) and os.path.exists(cert)), None),
+        timeout=float(timeout) if timeout.replace(".", "", 1).isdigit() else Web.timeout,
+    )
+
+
+def as_url(mirror: str) -> str:
+    """A mirror may be named by its folder."""
+    mirror = mirror.strip()
+    return mirror.rstrip("/") if "://" in mirror else Path(mirror).expanduser().absolute().as_uri()
 
 
 def with_login(url: str) -> str:

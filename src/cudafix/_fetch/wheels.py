@@ -44,14 +44,15 @@ class Wheels:
         self._installers = installers.find_installers(facts)
 
     def fetch(self, need: Need, folder: str) -> tuple[Version, list[str]]:
-        self._install([need.package] if need.package else self._pins(need), folder)
+        release, requirements = (need.releases[0], [need.package]) if need.package else self._pins(need)
+        self._install(requirements, folder)
         for program in glob.glob(f"{glob.escape(folder)}/**/bin/*", recursive=True):
             os.chmod(program, 0o755)
         wheels = installed(Disk(), folder, r"[\w.]+")
-        return need.releases[0], [f"{wheel.name}-{wheel.version}" for wheel in wheels]
+        return release, [f"{wheel.name}-{wheel.version}" for wheel in wheels]
 
-    def _pins(self, need: Need) -> list[str]:
-        """The exact wheels of the needed components, from the nearest release that the index has."""
+    def _pins(self, need: Need) -> tuple[Version, list[str]]:
+        """The nearest release that the index has, and its exact wheels of the needed components."""
         pin, folder, errors = self._facts.toolkit_pin or "", tempfile.mkdtemp(dir=self._scratch), []
         for release in need.releases:
             version = pin if pin.startswith(dotted(release) + ".") else dotted(release) + ".*"
@@ -74,7 +75,7 @@ class Wheels:
             if not own:
                 raise NotFound(f"{_TOOLKIT} {toolkit.version} has no {component} wheel for this machine")
             pins += [f"{each.name}{each.specifier}" for each in own]
-        return pins
+        return release, pins
 
     def _install(self, requirements: list[str], folder: str) -> None:
         if not self._installers:

@@ -60,8 +60,8 @@ class Entry:
 
     link: a symlink to `source`. copy: a real file, by hard link where possible. text, script: `source`
     is the content. math: a copy with noexcept on `names`. stub: the driver functions that the headers
-    `names` declare, built by the command `source`. bundle: a library that only loads the libraries
-    `names`, built the same way.
+    `names` declare, built by the command `source`. nvml stub: the same for NVML. bundle: a library that only
+    loads the libraries `names`, built the same way.
     """
 
     kind: str

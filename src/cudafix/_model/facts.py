@@ -39,6 +39,10 @@ class Files:
     runtime: Version | None = None
     cccl_release: Version | None = None
     identity: tuple[str, ...] = ()  # Changes when the contents do, and only then.
+    tools: Mapping[str, str] = field(
+        default_factory=dict
+    )  # Apart from any nvcc. By their place in a toolkit.
+    added: frozenset[str] = frozenset()  # The names, of all these, that are from components got by name.
 
 
 @dataclass(frozen=True)
@@ -133,10 +137,14 @@ class Facts:
     python_headers: PythonHeaders = field(default_factory=PythonHeaders)
     driver: Driver = field(default_factory=Driver)
     downloaded_headers: tuple[tuple[Version, Files], ...] = ()  # Each with its CUDA release.
+    added_components: tuple[tuple[Version, Files], ...] = ()  # The same, for those got by name.
+    tools_on_path: Mapping[str, str] = field(default_factory=dict)  # As in Files.tools.
+    tools_of_triton: Mapping[str, str] = field(default_factory=dict)
     downloads: Mapping[str, str] = field(default_factory=dict)  # A folder for each kind that is stored.
     toolkit_pin: str | None = None  # The installed cuda-toolkit package's version.
     installer: str = "pip"  # Or "uv".
     conda: bool = False
+    is_jetson: bool = False
     system_installer: str | None = None  # "apt" or "dnf"
     named_addons: tuple[str, ...] = ()  # Such as "cudnn", where the user's variables lead to its header.
     system_addons: tuple[str, ...] = ()  # The same, for the compiler's default folders.
@@ -146,6 +154,7 @@ class Facts:
     first_ptxas: str | None = None  # On PATH.
     compiler_finds_runtime: bool = False  # Whether the user's variables lead to cuda_runtime.h.
     linker_finds_cudart: bool = False  # With no -L.
+    linker_finds_nvml: bool = False
     loadable: Mapping[str, str] = field(default_factory=dict)  # The CUDA libraries that the loader finds.
     shadows: tuple[Shadow, ...] = ()
     libraries_from_conda: bool = False

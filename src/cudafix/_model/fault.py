@@ -6,8 +6,24 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class Circumstances:
+    """What a log shows of how the failed run was started. It decides which fixes can help."""
+
+    windows: bool = False
+    under_cudafix: bool = False
+    downloaded: bool = False  # `cudafix install` has run.
+    isolated: bool = False  # The build ran in an installer's own environment.
+    own_torch: bool = False  # That environment had its own torch.
+    isolation_off: bool = False
+    installer: str = "pip"  # Or "uv".
+    package: str = ""  # The one that failed to build or to load.
+
+
+@dataclass(frozen=True)
 class Fault:
     id: str  # The cause's.
     evidence: str
-    missing_kind: str = ""  # "header", "library", "program", "symbol" or "instruction"
+    missing_kind: str = ""  # "header", "library", "shared library", "program", "symbol" or "module"
     missing_name: str = ""  # In lower case.
+    advice: str = ""  # A fix for this very wording, in place of the cause's.
+    circumstances: Circumstances = Circumstances()

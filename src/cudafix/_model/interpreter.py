@@ -25,6 +25,10 @@ class Interpreter:
         return "t" in self.abi_flags
 
     @property
+    def conda_platform(self) -> str:
+        return "linux-64" if self.machine == "x86_64" else f"linux-{self.machine}"
+
+    @property
     def name(self) -> str:
         """As its header folder is called: python3.11, or python3.13t."""
         return f"python{self.version[0]}.{self.version[1]}{'t' if self.free_threaded else ''}"

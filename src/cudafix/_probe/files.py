@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Collection, Iterable
 
-from .._catalog.components import ANY_LIBRARY, CCCL_FOLDERS
+from .._catalog.components import ANY_LIBRARY, BY_PLACE, CCCL_FOLDERS
 from .._catalog.layouts import OTHER_HEADER_STARTS
 from .._catalog.releases import CLASHING_MATH
 from .._model.facts import Crt, Files
@@ -50,6 +50,16 @@ def read_files(
         runtime=runtime if "cuda_runtime.h" in headers else None,
         identity=tuple(str(os.path.getsize(path)) for path in sized if os.path.isfile(path)),
     )
+
+
+def read_tools(disk: Disk, tops: Iterable[str]) -> dict[str, str]:
+    """The tools that other programs look for in a toolkit, by their place under one of `tops`."""
+    found: dict[str, str] = {}
+    for top in tops:
+        for place in BY_PLACE:
+            if place.partition("/")[0] in disk.names(top) and disk.exists(f"{top}/{place}"):
+                found.setdefault(place, f"{top}/{place}")
+    return found
 
 
 def _list(disk: Disk, folders: list[str], skip: Collection[str], pattern: str) -> dict[str, str]:

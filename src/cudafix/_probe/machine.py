@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from .._cache import downloads
 from .._catalog.components import REPLACEABLE
+from .._catalog.layouts import TRITON_TOOLS
 from .._model.facts import Facts, Files
 from .._model.host_commands import commands_in_use
 from .._model.interpreter import Interpreter
@@ -20,11 +21,11 @@ from .background import Background
 from .compilers import find_host
 from .disk import Disk
 from .driver import find_driver
-from .files import read_files
+from .files import read_files, read_tools
 from .locations import home_in_use, locations_behind, named_locations, other_locations
 from .survey import Survey
 from .toolkit import files_under
-from .tools import find_ninja, find_python_headers
+from .tools import find_ninja, find_python_headers, find_tools_on_path
 
 _FOLDER_LISTS = ("PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "CPLUS_INCLUDE_PATH")
 
@@ -91,10 +92,16 @@ def probe(
         downloaded_headers=tuple(
             (each.release, _read_headers(disk, each)) for each in stored if each.kind in ("cccl", "headers")
         ),
+        added_components=tuple(
+            (each.release, _read_headers(disk, each)) for each in stored if each.kind == "component"
+        ),
+        tools_on_path=find_tools_on_path(disk, on_path),
+        tools_of_triton=read_tools(disk, (f"{site}/{TRITON_TOOLS}" for site in python.sites)),
         downloads={download.kind: download.path for download in stored},
         toolkit_pin=wheels.toolkit_pin(disk, python.sites),
         installer="uv" if re.search(r"(?m)^uv = ", disk.text(f"{python.prefix}/pyvenv.cfg")) else "pip",
         conda=conda,
+        is_jetson=disk.exists("/etc/nv_tegra_release"),
         system_installer=next((name for name in ("apt", "dnf") if disk.exists(f"/usr/bin/{name}")), None),
         named_addons=_addons_in(disk, named_includes),
         system_addons=_addons_in(disk, system_includes),
@@ -103,6 +110,9 @@ def probe(
         first_ptxas=next(map(os.path.realpath, disk.which("ptxas", on_path)), None),
         compiler_finds_runtime=any(disk.exists(f"{top}/cuda_runtime.h") for top in named_includes if top),
         linker_finds_cudart=any(disk.exists(f"{top}/libcudart.so") for top in link_path if top),
+        linker_finds_nvml=any(
+            disk.exists(f"{top}/libnvidia-ml.so") for top in (*link_path, "/usr/lib64", "/usr/lib") if top
+        ),
         loadable=loader.loadable(disk, env.get("LD_LIBRARY_PATH", "").split(":")),
         shadows=loader.shadows(
             disk, loaded_wheels, requirement.cuda or (), disk.answering(load_path_at_start)
@@ -156,4 +166,5 @@ def _read_headers(disk: Disk, download: downloads.Download) -> Files:
     else:
         targets = [f"{download.path}/targets/{name}" for name in disk.names(f"{download.path}/targets")]
         files = read_files(disk, [f"{top}/include" for top in targets], [f"{top}/lib" for top in targets])
+        files = replace(files, tools=read_tools(disk, [download.path]))
     return replace(files, cccl_release=download.release)

@@ -1,4 +1,4 @@
-"""ninja and Python's headers."""
+"""ninja, Python's headers, and CUDA's tools apart from a toolkit."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 
+from .._catalog.components import BY_PLACE
 from .._model.facts import Ninja, PythonHeaders
 from .._model.interpreter import Interpreter
 from .disk import Disk
@@ -32,6 +33,11 @@ def find_ninja(
         return Ninja(found_on_path[0], on_path=True)
     others = filter(works, dict.fromkeys(disk.which("ninja", folders) + found_on_path[1:]))
     return next((Ninja(path, on_path=False) for path in others), None)
+
+
+def find_tools_on_path(disk: Disk, on_path: Sequence[str]) -> dict[str, str]:
+    places = [place for place in BY_PLACE if place.startswith("bin/")]
+    return {place: path for place in places for path in disk.which(os.path.basename(place), on_path)[:1]}
 
 
 def find_python_headers(

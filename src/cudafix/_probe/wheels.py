@@ -12,7 +12,7 @@ from .._model.facts import Files
 from .._model.versions import Version, numbers
 from .disk import Disk
 from .distributions import Installed, installed
-from .files import read_files
+from .files import read_files, read_tools
 
 _ANY_WHEEL = "|".join((r"cuda_[a-z_]+?", *(component.wheel for component in COMPONENTS)))
 _SHARED_FOLDER = re.compile(r"cu\d\d")
@@ -47,7 +47,7 @@ def read_wheels(disk: Disk, sites: Sequence[str], major: int) -> Files:
     files = with_releases(disk, read_files(disk, includes, libs, skip=of_other_majors))
     if files.runtime and files.runtime[0] != major:
         files = replace(files, runtime=None)
-    return replace(files, identity=(*files.identity, *versions))
+    return replace(files, identity=(*files.identity, *versions), tools=read_tools(disk, folders))
 
 
 def with_releases(disk: Disk, files: Files) -> Files:

@@ -118,10 +118,11 @@ class _Wrappers:
         def build() -> Any:
             plan, output = self._settings.plan, bytearray()
             run_path.add_to_links(command, plan)
-            repairing = extensions.repairing(command, plan, output)
-            with explained(output), copied_stderr(output), repairing, caching.through_ccache(
-                self._module, command
-            ):
+            with contextlib.ExitStack() as around:
+                around.enter_context(explained(output))
+                so_far = around.enter_context(copied_stderr(output))
+                around.enter_context(extensions.repairing(command, plan, so_far))
+                around.enter_context(caching.through_ccache(self._module, command))
                 return call()
 
         with contextlib.suppress(AttributeError, TypeError):  # A subclass may keep other things there.

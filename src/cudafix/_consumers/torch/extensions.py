@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..._lend import borrower
@@ -19,12 +19,12 @@ from .settings import has_kernels
 
 
 @contextlib.contextmanager
-def repairing(command: Any, plan: Plan, output: bytearray) -> Iterator[None]:
-    """`output` is where the compilers' messages gather, for the back end that keeps none."""
+def repairing(command: Any, plan: Plan, output: Callable[[], bytes]) -> Iterator[None]:
+    """`output` gives the compilers' messages so far, for the back end that keeps none."""
     original = command.build_extension
 
     def build_extension(extension: Any) -> None:
-        arguments, start = extension.extra_compile_args, len(output)
+        arguments, start = extension.extra_compile_args, len(output())
         # One list serves both compilers. A dict has a list for each.
         lists = arguments if isinstance(arguments, dict) else {"cxx": arguments, "nvcc": arguments}
         nvcc = lists.get("nvcc", ())
@@ -37,7 +37,7 @@ def repairing(command: Any, plan: Plan, output: bytearray) -> Iterator[None]:
             original(extension)
 
         flags = Flags(unchanged.cxx, tuple(nvcc))
-        with_repairs(build, flags, plan, lambda: output[start:].decode(errors="replace"), [])
+        with_repairs(build, flags, plan, lambda: output()[start:].decode(errors="replace"), [])
 
     had_its_own = "build_extension" in vars(command)
     command.build_extension = build_extension

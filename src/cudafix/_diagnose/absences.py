@@ -1,0 +1,65 @@
+"""The ways in which tools say that a named thing is absent. The causes' rules say what each name means."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+HEADER, PROGRAM, SYMBOL, MODULE = "header", "program", "symbol", "module"
+LIBRARY, SHARED_LIBRARY = "library", "shared library"  # At link time, and at load time.
+
+
+class Wording(NamedTuple):
+    kind: str
+    tool: str
+    pattern: str  # For a line in lower case. Its first group is the name.
+    example: str
+
+
+_FILE = r"([\w./\\+-]+)"
+_HEADER_FILE = r"([\w./+-]+\.(?:h|hpp|cuh))"
+_WORD = r"(?<![^\s'\"`])([^\s'\"`]+)"
+
+# fmt: off
+WORDINGS = (
+    Wording(HEADER, "gcc", rf"(?:\d|>|cc1\w*): (?:fatal )?error: {_FILE}: no such file", "k.cu:1:10: fatal error: cudnn.h: No such file or directory"),
+    Wording(HEADER, "gcc", rf"^fatal error: {_FILE}: no such file", "fatal error: cudnn.h: No such file or directory"),
+    Wording(HEADER, "clang", rf"error: '{_FILE}' file not found", "k.cpp:1:10: fatal error: 'cudnn.h' file not found"),
+    Wording(HEADER, "MSVC", rf"c1083:[^'\"]*['\"]{_FILE}", "k.cpp(1): fatal error C1083: Cannot open include file: 'cudnn.h': No such file or directory"),
+    Wording(HEADER, "NVRTC", rf"open source file \"{_FILE}", 'k.cu(1): catastrophic error: cannot open source file "cuda_fp16.h"'),
+    Wording(HEADER, "tcc", rf"include file '{_FILE}' not found", "main.c:5: error: include file 'Python.h' not found"),
+    Wording(HEADER, "gcc, translated", rf":\d+: ?(?:[^:]*(?:fatal|schwerwiegend)[^:]*:|\?+:?) ?{_HEADER_FILE} ?[:?]", "k.cu:1:10: erreur fatale: cudnn.h : Aucun fichier ou dossier de ce type"),
+    Wording(LIBRARY, "ld", r"(?:cannot find|unable to find library|library not found for) -l(?::lib)?([\w+-]+(?:\.\d+)?)", "/usr/bin/ld: cannot find -lcudart: No such file or directory"),
+    Wording(LIBRARY, "ld, translated", r"\bld(?:\.\w+)? ?[:?] ?(?!warning|skipping)[^/]{0,40} -l([\w+-]+)", "/usr/bin/ld: kann -lcudart nicht finden"),
+    Wording(LIBRARY, "ld", r"cannot find \S*?\blib([\w+-]+)\.(?:so|a)\b", "/usr/bin/ld: cannot find /opt/cuda/lib64/libcudart.so: No such file or directory"),
+    Wording(LIBRARY, "mold", r"library not found: ([\w+-]+)", "mold: fatal: library not found: cudart"),
+    Wording(LIBRARY, "MSVC", r"lnk1\d+:[^'\"]*['\"](?:[^'\"]*[\\/])?([\w+-]+)\.lib", "LINK : fatal error LNK1181: cannot open input file 'cublas.lib'"),
+    Wording(LIBRARY, "ninja", r"lib(cu\w+|nv\w+|nccl)\.(?:so|a)[\d.]*', needed by", "ninja: error: '/opt/cuda/lib64/libcublas.so', needed by 'ext.so', missing and no known rule to make it"),
+    Wording(LIBRARY, "CMake", r"(?:^|target \")cuda::(\w+)(?:$|\")", 'Target "ext" links to target "CUDA::cublas" but the target was not found.'),
+    Wording(LIBRARY, "CMake", r"\bcuda_(\w+?)_lib(?:rary)?(?: \(advanced\)|-notfound)", "CUDA_cublas_LIBRARY (ADVANCED)"),
+    Wording(SHARED_LIBRARY, "the loader", r"\blib([\w+-]+)\.so[\d.]*(?:: cannot open shared| => not found)", "ImportError: libcudart.so.12: cannot open shared object file: No such file or directory"),
+    Wording(SHARED_LIBRARY, "torch", r"\blib([\w+-]+)\.so\S* not found in the system path", "ValueError: libcublas.so.*[0-9] not found in the system path"),
+    Wording(SHARED_LIBRARY, "NVRTC, cuDNN", r"(?:failed to|could not|unable to) (?:open|load) (?:library |any of )?\W?lib([\w+-]+)\.so", "nvrtc: error: failed to open libnvrtc-builtins.so.12.1."),
+    Wording(SHARED_LIBRARY, "Windows", r"(?:not find|not locate|not load|failed to|error loading)\b.*?\b((?:cu|nv)[a-z_-]+)64_[\d_]+\.dll", "Could not locate cudnn_ops64_9.dll. Please make sure it is in your library path!"),
+    Wording(PROGRAM, "sh", r"sh: (?:(?:line )?\d+: )?(.+?): (?:(?:command )?not found|no such file|permission denied)", "/bin/sh: 1: /usr/local/cuda/bin/nvcc: not found"),
+    Wording(PROGRAM, "zsh", rf"command not found: {_WORD}", "zsh: command not found: nvcc"),
+    Wording(PROGRAM, "Ubuntu's shell", r"command '([^']+)' not found", "Command 'nvcc' not found, but can be installed with:"),
+    Wording(PROGRAM, "Python", r"(?:no such file or directory|permission denied|not a directory|exec format error): b?'([^']+)'", "FileNotFoundError: [Errno 2] No such file or directory: '/usr/local/cuda/bin/nvcc'"),
+    Wording(PROGRAM, "setuptools", r"(?:command|execute|exec) ['\"](\S+)['\"].*no such file", "error: command 'g++' failed: No such file or directory"),
+    Wording(PROGRAM, "make, nvcc", rf"{_WORD}: (?:(?:command )?not found|no such file|permission denied)", "make: nvcc: No such file or directory"),
+    Wording(PROGRAM, "cmd.exe", r"'\"?([^'\"]+)\"?' is not recognized as", "'nvcc' is not recognized as an internal or external command,"),
+    Wording(PROGRAM, "torch", r"\['wh(?:ich|ere)', '([^']+)'\]' returned", "subprocess.CalledProcessError: Command '['which', 'c++']' returned non-zero exit status 1."),
+    Wording(SYMBOL, "the loader", r"undefined symbol:? ([\w:]+)", "ImportError: ext.so: undefined symbol: _ZN3c105ErrorC2ENS_14SourceLocationESs"),
+    Wording(SYMBOL, "ld", r"undefined reference to [`'\"]([\w:]+)", "k.cpp:(.text+0x1c): undefined reference to `cuInit'"),
+    Wording(MODULE, "Python", r"no module named '?([\w.]+)", "ModuleNotFoundError: No module named 'ninja'"),
+)
+# fmt: on
+
+
+def absence_in(line: str) -> tuple[str, str]:
+    """The kind and name of what a line in lower case says is absent, or two empty strings."""
+    for wording in WORDINGS:
+        found = re.search(wording.pattern, line)
+        if found:
+            return wording.kind, found[1].replace("\\", "/")
+    return "", ""

@@ -1,0 +1,89 @@
+"""Which of a cause's fixes can help the user whose log this is, and their words for that user."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from dataclasses import replace
+
+from .._catalog.components import COMPONENTS, Component
+from .._model.fault import Circumstances, Fault
+from .absences import HEADER, LIBRARY, PROGRAM, SHARED_LIBRARY
+from .rebuild import ANY_PACKAGE, RELEASED_WITH_TORCH, rebuild_command
+from .record import DOWNLOAD, INSTALL, NO_ISOLATION, SET_UP, Cause, Fix, linux
+from .system_packages import SYSTEM_PACKAGES
+
+LOOK_FURTHER = Fix("run `cudafix doctor`, and check whether the project names another toolkit", "linux")
+_LEND_TORCH = Fix("build with your own torch: cudafix run -- {install} {package}", "linux", SET_UP)
+_USE_OWN_TORCH = Fix("build with your own torch: {install} --no-build-isolation {package}", "windows")
+_FROM_ONE_INDEX = (
+    "install {package} and torch in one command, from one index: https://pytorch.org/get-started/locally/"
+)
+
+
+def general_fixes(cause: Cause, fault: Fault) -> list[Fix]:
+    """For where nothing is known of the machine. None of them is what the log shows to have been tried."""
+    known = fault.circumstances
+    fixes = [Fix(fault.advice)] if fault.advice else _with_names(list(cause.fixes), fault)
+    if known.own_torch and cause.id != "build-isolation":
+        fixes += [_LEND_TORCH, _USE_OWN_TORCH]
+    tried = {SET_UP: known.under_cudafix, DOWNLOAD: known.downloaded, NO_ISOLATION: known.isolation_off}
+    if cause.id == "build-isolation":  # Its fixes all assume that torch is there.
+        tried[SET_UP] = known.under_cudafix or known.isolation_off
+    fitting = [
+        fix
+        for fix in fixes
+        if fix.platform in ("", "windows" if known.windows else "linux")
+        and not tried.get(fix.action)
+        and (not fix.only_after or tried[fix.only_after])
+    ]
+    last_resort = Fix("start from the error above") if known.windows else LOOK_FURTHER
+    return [replace(fix, text=filled_in(fix.text, known)) for fix in fitting or [last_resort]]
+
+
+def component_of(fault: Fault) -> Component | None:
+    """The one that has what the fault says is missing."""
+    for each in COMPONENTS:
+        patterns = {
+            HEADER: rf"({each.headers})\.h",
+            PROGRAM: rf"(.*/)?{each.name}" if each.place else "",
+            **dict.fromkeys((LIBRARY, SHARED_LIBRARY), rf"({each.libraries.lower()})(_static)?"),
+        }
+        if fault.missing_name and re.fullmatch(patterns.get(fault.missing_kind, ""), fault.missing_name):
+            return each
+    return None
+
+
+def system_package_of(fault: Fault) -> tuple[str, str] | None:
+    """Its name for apt and for dnf."""
+    return next(
+        ((apt, dnf) for name, apt, dnf in SYSTEM_PACKAGES if re.fullmatch(name, fault.missing_name)), None
+    )
+
+
+def _with_names(fixes: list[Fix], fault: Fault) -> list[Fix]:
+    component, package = component_of(fault), system_package_of(fault)
+    if fault.id == "system-dev-package-missing" and package:
+        others = [fix for fix in fixes if fix.platform == "windows"]
+        return [linux(f"sudo apt install {package[0]}"), linux(f"sudo dnf install {package[1]}"), *others]
+    if component and component.megabytes and component.name != "cudart":
+        fetch = linux(f"{INSTALL.text} {component.name}   (if it is not installed; no root needed)")
+        others = [fix for fix in fixes if fix != INSTALL]
+        return [*others, fetch] if fault.missing_kind == SHARED_LIBRARY else [fetch, *others]
+    return fixes
+
+
+def filled_in(text: str, known: Circumstances) -> str:
+    package = known.package or ANY_PACKAGE
+    if "{rebuild" in text and package in RELEASED_WITH_TORCH:
+        text = _FROM_ONE_INDEX
+    archs = "CAPABILITY" if known.windows else "native"
+    words = {
+        "{rebuild}": rebuild_command(package, installer=known.installer, windows=known.windows),
+        "{rebuild_for_gpu}": rebuild_command(
+            package, installer=known.installer, windows=known.windows, archs=archs
+        ),
+        "{install}": "uv pip install" if known.installer == "uv" else "pip install",
+        "{package}": shlex.quote(package),
+    }
+    return re.sub(r"\{\w+\}", lambda name: words[name[0]], text)

@@ -1,0 +1,94 @@
+"""Code that doesn't fit the GPU, and a driver that doesn't fit the code."""
+
+from ..record import ROOT, SYMPTOM, Cause, Fix, Rule, linux
+
+_NEW_GPU_UNKNOWN = r"ptxas\S*\s+fatal\s*: value 'sm_\w+' is not defined|ptxas does not support (cc|compute)|ptxas too old"
+
+CAUSES = (
+    Cause(
+        "unsupported-gpu-arch",
+        "A GPU architecture is too new or too old for this nvcc or torch",
+        about="nvcc 13 starts at 7.5. `setup()` corrects `TORCH_CUDA_ARCH_LIST`, and a project's own list in torch's builds.",
+        fixes=(Fix("too new: set TORCH_CUDA_ARCH_LIST to the highest one supported, with +PTX (as in 9.0+PTX), or use a newer nvcc"), Fix("too old: drop it from the list, or use a torch and toolkit of an older CUDA")),
+        testable_in_source=True,
+        rules=(
+            Rule("nvcc", r"unsupported (gpu|cuda) architecture|is not defined for option 'gpu-", "nvcc fatal   : Unsupported gpu architecture 'compute_120'"),
+            Rule("torch", r"unknown cuda arch", "ValueError: Unknown CUDA arch (10.1) or GPU not supported"),
+            Rule("torch", r"invalid literal for int\(\) with base 10: '\d{2,3}[af]'", "ValueError: invalid literal for int() with base 10: '90a'", also=("package-version-skew",), advice="this torch can't read an architecture with a letter: upgrade torch, or leave the letter out"),
+            Rule("NVRTC", r"invalid value for --gpu-architecture", "nvrtc: error: invalid value for --gpu-architecture (-arch)", also=("nvcc-too-old",), advice="this NVRTC doesn't know the GPU: install the torch or CuPy build of a CUDA release that does"),
+            Rule("ptxas", r"requires \.target sm_\d+|not supported on \.target|sm version specified by \.target is higher", "ptxas k.ptx, line 9; error   : Instruction 'wgmma' not supported on .target 'sm_80'", advice="the code needs a newer GPU: list only such architectures, as 9.0a, in TORCH_CUDA_ARCH_LIST"),
+            Rule("CCCL", r"#error.*(only supported|requires?|only available).*sm_\d\d", 'atomic:12:4: error: #error "CUDA atomics are only supported for sm_60 and up on *nix and sm_70 and up on Windows."'),
+            Rule("SageAttention, FlashInfer, flash-attn", r"required for compute capability|requires gpus with sm\d+|only supports (ampere|hopper) gpus", "RuntimeError: CUDA 12.8 or higher is required for compute capability 12.0.", rank=ROOT, also=("nvcc-too-old",)),
+        ),
+    ),
+    Cause(
+        "bundled-ptxas-too-old",
+        "Triton's or XLA's own ptxas does not know this GPU",
+        about="They ignore the toolkit and `TORCH_CUDA_ARCH_LIST`.",
+        fixes=(Fix("set TRITON_PTXAS_PATH (and TRITON_PTXAS_BLACKWELL_PATH) to the ptxas of a newer CUDA toolkit"), Fix("upgrade torch and Triton together; for JAX, upgrade its nvidia-cuda-nvcc wheel")),
+        rules=(
+            Rule("Triton, XLA", _NEW_GPU_UNKNOWN, "PTXASError: PTXAS error: Internal Triton PTX codegen error\nptxas fatal   : Value 'sm_121a' is not defined for option 'gpu-name'", near=r"triton|xla|jax|ptxas-blackwell", rank=ROOT),
+            # nvcc refuses such a GPU before its own ptxas can.
+            Rule("ptxas", _NEW_GPU_UNKNOWN, "ptxas fatal   : Value 'sm_121a' is not defined for option 'gpu-name'", near=r"value 'sm_(8[79]|90|1\d\d)", also=("unsupported-gpu-arch",)),
+            Rule("XLA", r"ptxas does not support cc", "W asm_compiler.cc:232] Falling back to the CUDA driver for PTX compilation; ptxas does not support CC 8.9", in_warning=True, rank=SYMPTOM, also=("nvcc-too-old",)),
+        ),
+    ),
+    Cause(
+        "arch-list-empty",
+        "No GPU is visible and TORCH_CUDA_ARCH_LIST is not set",
+        about="It happens in `docker build` and on login nodes. `setup()` supplies a default.",
+        fixes=(Fix('set it for the GPUs that will run the code, as in TORCH_CUDA_ARCH_LIST="8.0;9.0+PTX"'),),
+        rules=(
+            Rule("torch", r"indexerror: list index out of range", "    arch_list[-1] += '+PTX'\nIndexError: list index out of range", near=r"arch_list\[-1\]|_get_cuda_arch_flags"),
+            Rule("torch, nvcc", r"unknown cuda arch \(\)|unsupported gpu architecture '(compute|sm)_'", "ValueError: Unknown CUDA arch () or GPU not supported", rank=ROOT),
+            Rule("CMake", r"cuda_architectures (is empty|is set to \"native\", but no|must be non-empty)", 'CUDA_ARCHITECTURES is set to "native", but no GPU was detected.', advice='set CUDAARCHS for the GPUs that will run the code, as in CUDAARCHS="80;90"'),
+            Rule("FlashInfer", r"no supported cuda architectures found", "RuntimeError: No supported CUDA architectures found for major versions [9, 10].", also=("unsupported-gpu-arch",), advice='set FLASHINFER_CUDA_ARCH_LIST for the GPUs that will run the code, as in "9.0a"'),
+            Rule("tvm-ffi, tiny-cuda-nn, SageAttention", r"unknown compute capability|specify the target (gpu|cuda) arch|no gpus? (were )?(found|detected).*arch|(set|specify) \w*cuda_arch_list.*(error|fail)|error.*(set|specify) \w*cuda_arch_list|cuda_arch_list.*must be set", "RuntimeError: No GPUs found. Please specify the target GPU architectures or build on a machine with GPUs."),
+            Rule("torch", r"no cuda gpus are available|found no nvidia driver", '  File "setup.py", line 9, in <module>\nRuntimeError: Found no NVIDIA driver on your system.', near=r"setup\.py|cpp_extension|op_builder|get_device_capability|build wheel", rank=SYMPTOM),
+        ),
+    ),
+    Cause(
+        "no-kernel-image",
+        "The binary has no code for this GPU",
+        about="`cudafix doctor` shows the GPU's capability, and whether torch supports it.",
+        fixes=(Fix("rebuild it for this GPU: {rebuild_for_gpu}"), Fix("if torch's own operators fail, install a torch that was built for this GPU")),
+        rules=(
+            Rule("CUDA", r"no kernel image|nokernelimagefordevice|no_binary_for_gpu|invalid ?device ?function|cuda ?error\W{1,8}(code\W{1,3})?209\b", "RuntimeError: CUDA error: no kernel image is available for execution on the device"),
+            Rule("torch", r"is not compatible with the current pytorch", "NVIDIA GeForce RTX 5090 with CUDA capability sm_120 is not compatible with the current PyTorch installation.", rank=SYMPTOM, in_warning=True, also=("unsupported-gpu-arch",), advice="install a torch that was built for this GPU: https://pytorch.org/get-started/locally/"),
+            Rule("tiny-cuda-nn and others", r"could not find compatible \w+ extension for compute capability|was built for sm\d+", "OSError: Could not find compatible tinycudann extension for compute capability 70."),
+        ),
+    ),
+    Cause(
+        "driver-too-old",
+        "The NVIDIA driver is too old for this CUDA version",
+        about="That is the CUDA which torch or the extension was built with.",
+        fixes=(Fix("update the driver"), Fix("install a torch and toolkit no newer than the CUDA version that nvidia-smi shows")),
+        rules=(
+            Rule("CUDA", r"driver version is insufficient|error_?insufficient_?driver|unsupported toolchain|unsupported_?ptx_?version|not supported in the installed cuda driver|requires a newer driver|cuda error\W{1,8}(code\W{1,3})?(35|222)\b", "RuntimeError: CUDA error: the provided PTX was compiled with an unsupported toolchain."),
+            Rule("torch", r"driver on your system is too old", "UserWarning: CUDA initialization: The NVIDIA driver on your system is too old (found version 11040).", in_warning=True),
+            Rule("NVIDIA's container runtime", r"please update your driver", "nvidia-container-cli: requirement error: unsatisfied condition: cuda>=12.8, please update your driver to a newer version"),
+            Rule("the loader", r"undefined symbol:? cu(greenctx|tensormap|library|kernel|multicast|launchkernelex|devresource|\w+_v[3-9])", "ImportError: ext.so: undefined symbol: cuGreenCtxDestroy", rank=ROOT, also=("libcuda-not-linkable",)),
+            Rule("the driver's JIT", r"application ptx input.*unsupported \.version", "ptxas application ptx input, line 9; fatal   : Unsupported .version 8.4; current version is '8.2'", rank=ROOT),
+        ),
+    ),
+    Cause(
+        "driver-library-mismatch",
+        "The driver's library and its kernel module are of different versions",
+        about="The driver was updated while the machine ran, or a container's `compat` folder supplies another `libcuda`.",
+        fixes=(Fix("reboot, if the driver was updated"), linux("take the folder of any other libcuda.so, such as /usr/local/cuda/compat, off LD_LIBRARY_PATH")),
+        rules=(
+            Rule("NVML, XLA", r"driver/library version mismatch|does not match dso version", "Failed to initialize NVML: Driver/library version mismatch", rank=ROOT),
+            Rule("CUDA", r"unsupported display driver / cuda driver combination|system_driver_mismatch|forward compatibility was attempted", "UserWarning: CUDA initialization: Error 803: system has unsupported display driver / cuda driver combination", in_warning=True, also=("driver-too-old",)),
+        ),
+    ),
+    Cause(
+        "stub-libcuda-loaded",
+        "A link-time stub was loaded in place of the NVIDIA driver",
+        about="The driver itself is fine.",
+        fixes=(Fix("take the stubs folder off LD_LIBRARY_PATH, and remove any libcuda.so.1 link in it"),),
+        rules=(
+            Rule("CUDA", r"stub[ _]?library|stub version of nv|cuinit\W.{0,30}\b34\b|\[34\] call to cuinit|cuda.*error 34\b|/stubs/libcuda\S*: undefined symbol", "RuntimeError: CUDA error: CUDA driver is a stub library", rank=ROOT, in_warning=True),
+            Rule("torch", r"cuinit|driver version is insufficient|no cuda gpus|found no nvidia driver", "LD_LIBRARY_PATH=/usr/local/cuda/lib64/stubs\nRuntimeError: Found no NVIDIA driver on your system.", near=r"ld_library_path.*/stubs|=> \S+/stubs/|/stubs/libcuda\.so\.1", rank=ROOT),
+        ),
+    ),
+)

@@ -1,0 +1,168 @@
+"""Trouble with the host: its compilers, tools, memory and disk."""
+
+from ..absences import HEADER, LIBRARY, MODULE, PROGRAM, SHARED_LIBRARY
+from ..record import ENDING, FIRST_ERROR, INSTALL, ROOT, SYMPTOM, Cause, Fix, Rule, linux, use_setup, windows
+from ..system_packages import SYSTEM_PACKAGES
+
+_SYSTEM_FILES = "|".join(pattern for pattern, _, _ in SYSTEM_PACKAGES)
+_STANDARD_HEADER = r"(/c\+\+/|/bits/|stdlib\.h|wchar\.h|intrin\.h|[/\\]msvc[/\\])\S*\(\d+\): error"
+_KILLED = r"(^|\d )killed($|\s{2,}\S|: 9| \S+ -)|[:|>)\]] ?killed$"
+_KILLED_IN_A_BUILD = r"failed: ((?!build stopped|traceback)[\s\S])*killed|killed[\s\S]*(build stopped|\*\*\* |error: command)"
+_NO_OBJECT = r"\.(o|obj)'?:? ?no such file|cannot find \S+\.o\b|cannot open input file '.*\.obj'"
+_DEVELOPER_PROMPT = 'build in Visual Studio\'s x64 Native Tools prompt, after: set "DISTUTILS_USE_SDK=1"'
+_BUILD_TOOLS = 'if there is no such prompt, install Visual Studio Build Tools with "Desktop development with C++"'
+CLEARS_LOCK = use_setup("clears a dead build's lock")
+
+CAUSES = (
+    Cause(
+        "python-headers-missing",
+        "Python's C headers are not installed",
+        about="A system's Python, or an embedded one on Windows, comes without them. A CUDA warning above the error is unrelated.",
+        fixes=(INSTALL, linux("install python3-dev (apt) or python3-devel (dnf) for this Python's version"), windows("an embedded Python lacks its include and libs folders: copy both beside python.exe, from a full Python of the same version")),
+        rules=(
+            Rule("gcc", r"(python[\d.]*/)?(python|pyconfig|frameobject)\.h|[\w-]+/python[\d.]+t?/pyconfig\.h", "driver.c:9:10: fatal error: Python.h: No such file or directory", HEADER),
+            Rule("MSVC, ld", r"python[\d.]+\w?", "LINK : fatal error LNK1104: cannot open file 'python312.lib'", LIBRARY),
+            Rule("CMake", r"could not find python\w*.*missing:.*(include_dir|development)", "Could NOT find Python (missing: Python_INCLUDE_DIRS Development.Module)"),
+            Rule("Triton", r"failed to find python libs", "windows_utils.py:315: UserWarning: Failed to find Python libs.", in_warning=True),
+            Rule("Triton", r"python_embed\S*(tcc|cl)\.exe", r"Command '['C:\\app\\python_embeded\\Lib\\triton\\runtime\\tcc\\tcc.exe', 'cuda_utils.c']' returned non-zero exit status 1.", rank=SYMPTOM),
+        ),
+    ),
+    Cause(
+        "system-dev-package-missing",
+        "A system library's development package is not installed",
+        about="The error names the package for common libraries.",
+        fixes=(linux("install the -dev (apt) or -devel (dnf) package that has this file"), windows("install the library with conda or vcpkg, or turn off the part of the project that needs it")),
+        rules=(
+            Rule("gcc", _SYSTEM_FILES, "k.cpp:1:10: fatal error: EGL/egl.h: No such file or directory", HEADER),
+            Rule("ld", _SYSTEM_FILES, "/usr/bin/ld: cannot find -luring", LIBRARY),
+            Rule("the loader", _SYSTEM_FILES, "ImportError: libGL.so.1: cannot open shared object file: No such file or directory", SHARED_LIBRARY),
+            Rule("CMake, pkg-config", r"could not find (opengl|egl|x11|zlib|openssl|mpi|boost|jpeg|png|blas|curl|numa)\b|was not found in the pkg-config|no package '\S+' found", "Could NOT find OpenGL (missing: OPENGL_INCLUDE_DIR)"),
+            Rule("DeepSpeed", r"unable to (jit load|pre-compile).*async_io", "RuntimeError: Unable to JIT load the async_io op due to it not being compatible", advice="install libaio-dev (apt) or libaio-devel (dnf), or turn the op off with DS_BUILD_AIO=0"),
+            Rule("ld", r"(?!.*(ext|cuda|kernel|helper|torch|c10))[a-z][\w+.-]+", "/usr/bin/ld: cannot find -lmkl", LIBRARY, rank=FIRST_ERROR, also=("source-error",)),
+        ),
+    ),
+    Cause(
+        "ninja-unavailable",
+        "ninja is absent, off PATH or broken",
+        about="torch looks for ninja only on `PATH`. Editing its `ninja -v` to `ninja --version` skips the build: `doctor` spots that, and reinstalling torch mends it.",
+        fixes=(INSTALL, Fix("pip install ninja")),
+        rules=(
+            Rule("torch, DeepSpeed", r"ninja is required to load|due to ninja not being installed|'ninja', '--version'\]' (returned|died)", "RuntimeError: Ninja is required to load C++ extensions"),
+            Rule("FlashInfer, tvm-ffi", r"(.*/)?ninja(-build)?", "FileNotFoundError: [Errno 2] No such file or directory: 'ninja'", PROGRAM),
+            Rule("ninja's launcher", r"ninja", "ModuleNotFoundError: No module named 'ninja'", MODULE),
+            Rule("CMake, Meson", r"build program corresponding to \"ninja\"|could not detect ninja|version of ninja .* less than|ninja version .* incompatible|'\S*ninja' '--version'|/bin/ninja: .*(bad interpreter|cannot execute|not found)", 'CMake was unable to find a build program corresponding to "Ninja".'),
+            Rule("ld, the loader", _NO_OBJECT + r"|\.so: cannot open shared", "1.11.1\ng++: error: build/k.o: No such file or directory", near=r"(?m)'ninja', ?'--version'|ninja --version|^1\.1\d\.\d(\.git[\w.-]*)?$", advice="torch was edited to run `ninja --version`, which builds nothing: reinstall torch, and read the real error"),
+            Rule("ld", r"temp\.(linux|win)\S+(" + _NO_OBJECT + ")", "g++: error: build/temp.linux-x86_64-3.8/k.o: No such file or directory", rank=SYMPTOM),
+        ),
+    ),
+    Cause(
+        "msvc-not-found",
+        "Microsoft's C++ compiler (cl.exe) can't be found",
+        about="On Windows nvcc needs Microsoft's compiler, and torch looks for it only on `PATH`.",
+        fixes=(Fix(_DEVELOPER_PROMPT), Fix(_BUILD_TOOLS)),
+        rules=(
+            Rule("torch", r"(.*/)?(cl|link)\.exe|cl", "subprocess.CalledProcessError: Command '['where', 'cl']' returned non-zero exit status 1.", PROGRAM),
+            Rule("nvcc", r"cannot find compiler 'cl\.exe'", "nvcc fatal   : Cannot find compiler 'cl.exe' in PATH", rank=ROOT),
+            Rule("setuptools", r"visual c\+\+ [\d.]+ (or greater )?is required|unable to find vcvars|command 'cl(\.exe)?' failed(: none|$)|distutils_use_sdk is not set", "error: Microsoft Visual C++ 14.0 or greater is required."),
+            Rule("ninja", r"createprocess failed: the system cannot find", "CreateProcess failed: The system cannot find the file specified."),
+            Rule("CMake", r"could not find any instance of visual studio|'nmake' '-\?'", "could not find any instance of Visual Studio.", rank=ROOT),
+            Rule("Triton, Inductor, StyleGAN", r"(could not|cannot|unable to|failed to) (find|locate) (msvc|a supported microsoft visual)|compiler: cl is not found|(cl\.exe'?|msvc) (was |is )?not found", "RuntimeError: Compiler: cl is not found.", in_warning=True),
+            Rule("torch", r"checking compiler version for cl", "UserWarning: Error checking compiler version for cl: [WinError 2] The system cannot find the file specified", rank=SYMPTOM, in_warning=True),
+            Rule("MSVC", r"(corecrt|crtdefs|basetsd|io|windows)\.h", "pyconfig.h(59): fatal error C1083: Cannot open include file: 'io.h': No such file or directory", HEADER, advice="add the Windows SDK in the Visual Studio Installer, and " + _DEVELOPER_PROMPT),
+            Rule("MSVC", r"c1083:.*['\"](c(std\w+|math|string|assert)|std(def|io|lib|int)\.h|iostream|vector|string|memory)['\"]", "k.h(5): fatal error C1083: Cannot open include file: 'cstdint': No such file or directory", rank=ROOT),
+        ),
+    ),
+    Cause(
+        "cxx-missing",
+        "There is no working C++ compiler",
+        about="It also happens where the gcc in use has no g++ of its version.",
+        fixes=(INSTALL, linux("install gcc and g++ of one version, and point CC and CXX at them"), windows(_DEVELOPER_PROMPT), windows(_BUILD_TOOLS)),
+        rules=(
+            Rule("sh, torch", r"(.*/)?([\w-]+-)?(g\+\+|c\+\+|gcc|cc|clang(\+\+)?)(-[\d.]+)?|ccache g(cc|\+\+)", "subprocess.CalledProcessError: Command '['which', 'c++']' returned non-zero exit status 1.", PROGRAM),
+            Rule("gcc", r"(cannot execute|trying to exec) ['`]?cc1", "gcc: fatal error: cannot execute 'cc1plus': execvp: No such file or directory"),
+            Rule("CMake", r"no cmake_(cxx|c)_compiler could be found|could not find compiler set in environment variable c(c|xx)\b|the cmake_(cxx|c)_compiler:$|cmake_(cxx|c)_compiler not set", "No CMAKE_CXX_COMPILER could be found."),
+            Rule("Triton, Inductor", r"failed to find c compiler|no working c\+\+ compiler", "RuntimeError: Failed to find C compiler. Please specify via CC environment variable."),
+            Rule("clang", r"c(stddef|stdint|stdlib|stdio|math|string|assert)|iostream|vector|string|new|memory|utility|type_traits", "k.cpp:1:10: fatal error: 'cstddef' file not found", HEADER),
+            Rule("ld", r"stdc\+\+|gcc(_s)?", "/usr/bin/ld: cannot find -lstdc++", LIBRARY),
+            Rule("nvcc", r"failed to preprocess host compiler properties", "nvcc fatal   : Failed to preprocess host compiler properties.", rank=SYMPTOM),
+        ),
+    ),
+    Cause(
+        "host-compiler-too-new",
+        "The C++ compiler is too new for this nvcc",
+        about="`-allow-unsupported-compiler` mostly moves the error elsewhere. `setup()` picks an older gcc if one is installed.",
+        fixes=(INSTALL, linux("point CC and CXX at an older gcc and g++, or use a newer nvcc of the same CUDA major"), windows("add an older toolset in the Visual Studio Installer and choose it with `vcvarsall.bat x64 -vcvars_ver=V`: 14.29 up to CUDA 11.8, 14.39 up to 12.3, 14.44 for later ones"), windows("use a newer CUDA toolkit of torch's major")),
+        testable_in_source=True,
+        rules=(
+            Rule("nvcc", r"unsupported (gnu|clang|microsoft visual studio) version", "host_config.h:143:2: error: #error -- unsupported GNU version! gcc versions later than 12 are not supported!"),
+            Rule("torch", r"greater than the maximum required version", "RuntimeError: The current installed version of g++ (12.2.1) is greater than the maximum required version by CUDA 11.7."),
+            Rule("MSVC", r"unexpected compiler version, expected cuda", 'yvals_core.h(888): error: static assertion failed with "error STL1002: Unexpected compiler version, expected CUDA 12.4 or newer."'),
+            Rule("nvcc", r"error\b.*(identifier \"_float\d+x?\" is undefined|_float\d+x?.*(invalid|not))|std_function\.h.*parameter packs not expanded", "/usr/include/c++/11/bits/std_function.h:435:145: error: parameter packs not expanded with '...':"),
+            Rule("nvcc", r"pybind11/\S*cast\.h:\d+:\d+: error: expected template-name", "pybind11/detail/../cast.h:45:120: error: expected template-name before '<' token"),
+            Rule("nvcc", _STANDARD_HEADER + r"(?!.*(static assert|no instance|no operator|no suitable|incomplete type|cannot be referenced|calling a))", '/usr/include/c++/14/type_traits(1610): error: identifier "__is_nothrow_convertible" is undefined', rank=FIRST_ERROR, also=("source-error",)),
+            Rule("nvcc", r"'cudafe\+\+' died with status 0xc0000", "nvcc error   : 'cudafe++' died with status 0xC0000005 (ACCESS_VIOLATION)", also=("host-compiler-wrong-arch",)),
+        ),
+    ),
+    Cause(
+        "host-compiler-too-old",
+        "The C++ compiler is too old for this torch",
+        about="`setup()` picks a newer gcc if one is installed.",
+        fixes=(INSTALL, linux("point CC and CXX at a newer gcc and g++"), windows("update Visual Studio's C++ tools to 2019 or 2022, and build in their x64 Native Tools prompt")),
+        testable_in_source=True,
+        rules=(
+            Rule("torch", r"too old version of|less than the minimum required version|error\b.*(gcc|g\+\+)(( version)? (>= ?)?\d+(\.\d+)* (or|and) (later|newer|higher|above)|.{0,20}(too old|must be at least))", "C++17.h:16:2: error: #error \"You're trying to build PyTorch with a too old version of GCC. We need GCC 9 or later.\""),
+            Rule("gcc, clang", r"unrecognized command.line option '-std=(c|gnu)\+\+\d|invalid value 'c\+\+\d\w' in '-std=", "c++: error: unrecognized command line option '-std=c++17'"),
+            Rule("gcc", r"(experimental/)?filesystem|optional|variant|string_view|concepts|compare|span|bit|ranges|version|source_location|charconv", "k.h:8:10: fatal error: filesystem: No such file or directory", HEADER),
+            Rule("CMake", r"dialect \"cxx(17|20)\"", 'Target "ext" requires the language dialect "CXX17", but CMake does not know the compile flags to use to enable it.'),
+            Rule("nvcc, torch", r"flag is not supported with the configured host compiler|may be abi-incompatible", "nvcc warning : The -std=c++20 flag is not supported with the configured host compiler. Flag will be ignored.\nk.cu(3): error: expected a declaration", near=r"[\d)]: error", rank=ROOT, in_warning=True),
+            Rule("CCCL", r"traditional preprocessor", "preprocessor.h(20): fatal error C1189: #error: MSVC/cl.exe with traditional preprocessor is used.", advice='turn on MSVC\'s standard preprocessor: set "CL=/Zc:preprocessor"'),
+            Rule("gcc", r"internal compiler error: (?!killed)", "k.cu:62:5: internal compiler error: in maybe_undo_parenthesized_ref, at cp/semantics.c:1739", rank=FIRST_ERROR, advice="the compiler itself crashed: use another gcc, most often a newer one"),
+            Rule("Triton", r"__triton_launcher\.c\(\d+\): error c2059", "__triton_launcher.c(123): error C2059: syntax error: '}'"),
+        ),
+    ),
+    Cause(
+        "host-compiler-wrong-arch",
+        "The C++ compiler builds for another kind of CPU",
+        about="An x86 toolchain on Arm, or the reverse, often comes with a copied conda environment.",
+        fixes=(linux("point CC and CXX at this machine's own gcc and g++"), windows("build in the x64 Native Tools prompt; the plain developer prompt is for x86")),
+        rules=(
+            Rule("ld", r"cannot find -l(torch|c10)", "ld: skipping incompatible lib/libtorch_cpu.so when searching for -ltorch_cpu\nld: cannot find -ltorch_cpu", near=r"skipping incompatible \S*lib(torch|c10)", rank=ROOT),
+            Rule("ld, MSVC", r"file in wrong format|machine type '\w+' conflicts with target machine", "/usr/bin/ld: libc10.so: error adding symbols: file in wrong format"),
+        ),
+    ),
+    Cause(
+        "compiler-oom",
+        "A process, most likely the compiler, ran out of memory",
+        about="Too many compilers ran at once for the memory or the job's limit. `setup()` caps `MAX_JOBS` if it is unset.",
+        fixes=(linux("run fewer compilers at once: export MAX_JOBS=1"), windows('run fewer compilers at once: set "MAX_JOBS=1"')),
+        rules=(
+            Rule("gcc", r"killed (signal|\(program)|virtual memory exhausted|(cc1\w*|cicc|ptxas|nvcc|llvm error|catastrophic error|cudafe\+\+|\bld)\b.*(out of memory|memory allocation failure|memory exhausted)|out of heap space", "c++: fatal error: Killed signal terminated program cc1plus", rank=ROOT),
+            Rule("nvcc", r"died due to signal 9\b|failed: \[code=137\]|\*\*\* .*(error 137|killed)", "nvcc error   : 'cicc' died due to signal 9 (Kill signal)", rank=ROOT),
+            Rule("sh", _KILLED, "FAILED: k.o\nKilled\nninja: build stopped: subcommand failed.", near=_KILLED_IN_A_BUILD, rank=ROOT),
+            Rule("Slurm, Linux", r"oom.?kill|out of memory: kill|slurm.*out of memory|cannot allocate memory(?! in static tls)", "slurmstepd: error: Detected 1 oom_kill event in StepId=7.batch.", rank=SYMPTOM),
+            Rule("sh, Docker, torchrun", _KILLED + r"|(code|status|error)[ =:]+(137|-9)\b|sigkill|signal 9\b|std::bad_alloc", "start.sh: line 3: 100 Killed                  python setup.py install", rank=ENDING),
+            Rule("Python, Java", r"^memoryerror|insufficient memory for the java|outofmemoryerror: java", "MemoryError", rank=SYMPTOM),
+        ),
+    ),
+    Cause(
+        "disk-full",
+        "The build folder or the temporary folder is full or can't be written",
+        about="nvcc writes large temporary files.",
+        fixes=(linux("free some space, or point TMPDIR and TORCH_EXTENSIONS_DIR at a writable folder with room"), windows("free some space, or point TEMP and TORCH_EXTENSIONS_DIR at a writable folder with room")),
+        rules=(
+            Rule("the system", r"no space left on device|disk quota exceeded|not enough space on the disk", "k.cu:9:1: fatal error: error writing to /tmp/cc.s: No space left on device", rank=ROOT),
+            Rule("nvcc", r"internal error: writing file|could not open output file.*tmpxft|file size limit exceeded", "ptxas fatal   : Internal error: writing file"),
+        ),
+    ),
+    Cause(
+        "stale-lock",
+        "A killed build left its lock file, and later builds wait for it",
+        about="The run hangs after `Using ... as PyTorch extensions root`. `cudafix doctor` names the file.",
+        fixes=(Fix("once no build is running, delete the file `lock` in the extension's build folder"), CLEARS_LOCK),
+        rules=(
+            Rule("torch", r"file_baton\.py.*in wait|wait \(\S*file_baton\.py|baton\.wait\(\)|waited on lock file", '  File "torch/utils/file_baton.py", line 42, in wait', in_warning=True),
+            Rule("filelock", r"torch_extensions\S*/lock\b|lock.*could not be acquired", "filelock._error.Timeout: The file lock 'ext.lock' could not be acquired.", rank=SYMPTOM),
+            Rule("torch", r"keyboardinterrupt", "Using /home/u/.cache/torch_extensions as PyTorch extensions root...\nKeyboardInterrupt", near=r"extensions root.*\n(?![\s\S]*(emitting|loading extension))", rank=SYMPTOM),
+        ),
+    ),
+)

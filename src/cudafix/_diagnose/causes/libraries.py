@@ -1,0 +1,92 @@
+"""CUDA's headers and libraries, absent or in the wrong place.
+
+CUDA's names are spelled out, because projects have their own cuda_utils.h and cudnn_helper.h.
+"""
+
+from ..._catalog.components import ANY_LIBRARY, BY_NAME, COMPONENTS
+from ..absences import HEADER, LIBRARY, SHARED_LIBRARY, SYMBOL
+from ..record import INSTALL, ROOT, SYMPTOM, USE_SETUP, Cause, Fix, Rule, linux, windows
+from .toolkit import REINSTALL_TOOLKIT
+
+_ADDONS = ("cudnn", "nccl")
+_ADDON_HEADERS = "|".join(BY_NAME[name].headers for name in _ADDONS)
+_TOOLKIT_HEADERS = "|".join(each.headers for each in COMPONENTS if each.headers and each.name not in _ADDONS)
+_LIBRARIES = f"({ANY_LIBRARY.lower()})(_static)?"
+
+CAUSES = (
+    Cause(
+        "cuda-header-missing",
+        "A CUDA header is absent, or not where the compiler looks",
+        about="It is in another wheel or in conda's `targets/` folder, or is not installed. The error names the component to fetch.",
+        fixes=(INSTALL, USE_SETUP, REINSTALL_TOOLKIT),
+        rules=(
+            Rule("gcc, NVRTC", rf"({_TOOLKIT_HEADERS})\.h(pp)?|nvfunctional", "k.cu:1:10: fatal error: cusparse.h: No such file or directory", HEADER),
+            Rule("CMake, CuPy", r"unable to find cuda_runtime\.h|missing:.*(cuda_include_dirs|cudatoolkit_include_dir)|failed to find cuda headers", "Could NOT find CUDAToolkit (missing: CUDAToolkit_INCLUDE_DIR)"),
+        ),
+    ),
+    Cause(
+        "cccl-header-missing",
+        "The CCCL headers (Thrust, CUB, libcu++) can't be found",
+        about="torch's wheels have none of them, and CUDA 13 keeps them where only nvcc looks. They must be of the runtime's release.",
+        fixes=(INSTALL, USE_SETUP, windows(r'for CUDA 13: set "INCLUDE=%CUDA_PATH%\include\cccl;%INCLUDE%"'), REINSTALL_TOOLKIT),
+        rules=(Rule("gcc", r"(thrust|cub|nv|cuda/(std|__\w+))/.+|cuda/\w+", "cuda_fp16.hpp:65:10: fatal error: nv/target: No such file or directory", HEADER),),
+    ),
+    Cause(
+        "cudnn-nccl-header-missing",
+        "The cuDNN or NCCL headers, which torch's wheels have, are not where the compiler looks",
+        about="They are not part of the toolkit. Nothing needs copying.",
+        fixes=(USE_SETUP, windows("pip install nvidia-cudnn-cu12 (or -cu13), and add its include folder to INCLUDE; NCCL has no Windows build")),
+        rules=(
+            Rule("gcc", rf"({_ADDON_HEADERS})\.h", "cudnn-wrapper.h:3:10: fatal error: cudnn.h: No such file or directory", HEADER),
+            Rule("CMake", r"(could not|cannot|unable to|failed to) find (the )?(cudnn|nccl)(_include\w*)?\b|\b(cudnn|nccl)(\.h)? not found", "Could NOT find CUDNN (missing: CUDNN_INCLUDE_DIR)"),
+        ),
+    ),
+    Cause(
+        "cuda-lib-not-linkable",
+        "The linker can't find a CUDA library",
+        about="Wheels have `libcudart.so.13` but no `libcudart.so`, and conda has `lib` but no `lib64`. The error names the component to fetch.",
+        fixes=(USE_SETUP, linux("put the folder that has the libX.so link on LIBRARY_PATH (LD_LIBRARY_PATH doesn't help the linker)"), windows(r'set "LIB=%CUDA_PATH%\lib\x64;%LIB%"'), REINSTALL_TOOLKIT),
+        rules=(
+            Rule("ld, CMake", _LIBRARIES, "/usr/bin/ld: cannot find -lcudart: No such file or directory", LIBRARY),
+            Rule("CMake", r"could not find cuda\w*.*missing:(?!.*include).*cuda_cudart|unable to find cudart library", "Could NOT find CUDAToolkit (missing: CUDA_CUDART)"),
+            Rule("the loader", r"(curand|cublas(?!lt)|cusparse|cusolver|cufft|nvrtc)[a-z]\w+", "ImportError: ext.so: undefined symbol: curandCreateGenerator", SYMBOL, also=("source-error",)),
+        ),
+    ),
+    Cause(
+        "libcuda-not-linkable",
+        "The linker can't find the driver library, libcuda.so",
+        about="Neither wheels nor most containers have one. A stub will do, at link time only.",
+        fixes=(USE_SETUP, linux("put the toolkit's lib64/stubs on LIBRARY_PATH (never on LD_LIBRARY_PATH)"), windows(r'set "LIB=%CUDA_PATH%\lib\x64;%LIB%"')),
+        rules=(
+            Rule("ld, CMake", r"cuda|nvidia-ml|(cuda_)?driver", "/usr/bin/ld: cannot find -lcuda: No such file or directory", LIBRARY),
+            Rule("Triton", r"libcuda\.so cannot found", "AssertionError: libcuda.so cannot found!"),
+            Rule("ld, the loader", r"cu(init|tensormap|get|ctx|device|mem|module|launch|stream|pointer|func)\w*", "ImportError: cuda_utils.so: undefined symbol: cuModuleGetFunction", SYMBOL, also=("driver-too-old", "source-error")),
+        ),
+    ),
+    Cause(
+        "cuda-lib-shadowed",
+        "A foreign CUDA library hides the one that torch came with",
+        about="`setup()` cures it only if it comes before `import torch`.",
+        fixes=(USE_SETUP, linux("take the folder of the foreign copy off LD_LIBRARY_PATH"), windows("take the folder of the foreign copy off PATH")),
+        rules=(
+            Rule("the loader", r"lib(cu(blas|dnn|sparse|solver|fft|pti)|nccl|nvjitlink|nvrtc|torch_c|c10_cuda)\w*\.so[\d.]*: (undefined )?symbol:? (?!_zn?k?(2at|3c10|5torch)|ijit_)|version [`']lib(cu|nv)\w+\.so\S* not found", "ImportError: libcusparse.so.12: undefined symbol: __nvJitLinkAddData_12_1, version libnvJitLink.so.12", rank=ROOT),
+            Rule("the loader", r"__nvjitlink\w+|nccl[a-z]\w+|cublaslt\w+|cudnn\w+|cupti\w+", "ImportError: ext.so: undefined symbol: ncclCommRegister", SYMBOL, also=("cuda-lib-not-linkable",)),
+            Rule("torch, XLA", r"cudnn version incompatibility|sublibrary_version_mismatch|incompatible cudnn in the ld_library_path|loaded runtime cudnn library.*but source", "RuntimeError: cuDNN version incompatibility: PyTorch was compiled against (9, 10, 2) but found runtime version (9, 1, 0).", rank=ROOT),
+            Rule("nvJitLink", r"newer version of nvjitlink", "ERROR 4 in nvvmAddNVVMContainerToProgram, may need newer version of nvJitLink library", also=("toolkit-parts-mismatch",)),
+        ),
+    ),
+    Cause(
+        "cuda-lib-not-loadable",
+        "A CUDA library can't be loaded at run time",
+        about="The binary has no run path to the library, or was built for another CUDA major. Linking one major as another corrupts results.",
+        fixes=(Fix("if the number in its name is of another CUDA major than torch's, rebuild the package: {rebuild}"), USE_SETUP, windows("add the folder that has the DLL to PATH, and to os.add_dll_directory() before the import")),
+        rules=(
+            Rule("the loader", _LIBRARIES, "ImportError: libcudart.so.12: cannot open shared object file: No such file or directory", SHARED_LIBRARY),
+            Rule("the loader", r"cuda|nvidia-ml", "ImportError: libcuda.so.1: cannot open shared object file: No such file or directory", SHARED_LIBRARY, advice="this library comes with NVIDIA's driver: run on a machine that has one, and start a container with --gpus all"),
+            Rule("CTranslate2, cuda-pathfinder", r"library (lib)?(cu|nv)\S+ is not found or cannot be loaded|failure finding \"(lib)?(cu|nv)", "RuntimeError: Library libcublas.so.12 is not found or cannot be loaded"),
+            Rule("NVRTC", r"nvrtc: error: failed to load builtins", "nvrtc: error: failed to load builtins"),
+            Rule("Windows", r"\.dll\W* (\(or one|or one) of its dependencies|winerror 126|dll load failed( while importing (?!\w*_(c|cuda|ext)\b)\w+)?: the specified module", "FileNotFoundError: Could not find module 'C:\\app\\ggml.dll' (or one of its dependencies).", rank=SYMPTOM, also=("torch-abi-mismatch",)),
+            Rule("Unsloth, bitsandbytes, JAX", r"cuda is not linked properly|cuda setup failed despite|libcudart\.so not found|unable to load cu(sparse|dnn|blas|solver|fft|pti)|cudnn_status_sublibrary_loading_failed|libnvvm cannot be found", "ImportError: CUDA is not linked properly.", rank=SYMPTOM),
+        ),
+    ),
+)

@@ -1,0 +1,108 @@
+"""A package that can't be installed, or that is installed and won't load."""
+
+from ..absences import MODULE, SHARED_LIBRARY, SYMBOL
+from ..record import NO_ISOLATION, ROOT, SET_UP, SYMPTOM, Cause, Fix, Rule, linux
+
+_INSTALLER = r"pip-build-env|builds-v\d|build (wheel|editable|dependencies|backend)|build.isolation|build_meta|setup\.py|preparing (editable )?metadata|pep517|subprocess-exited|end of output"
+ISOLATED_TORCH = r"(pip-build-env|builds-v\d)\S+[/\\]torch[/\\]"
+# How projects name their compiled part.
+_COMPILED_PART = r"(\w+\.)*(_(c|ext|kernels?|core|lib)\w*|\w+_(cuda|c|cpp|cc|plugin|kernels?|ext|ops|backend)|csrc|lib\w+|fused\w*|multiscaledeformableattention)"
+
+CAUSES = (
+    Cause(
+        "build-isolation",
+        "The installer's isolated build environment has no torch, or another than yours",
+        about="pip and uv build in a fresh environment. Under `cudafix run`, it [gets your torch](packages.md#your-own-torch).",
+        fixes=(Fix("install torch first, then: cudafix run -- {install} {package}", "linux", SET_UP), Fix("install torch first, then: {install} --no-build-isolation {package}", action=NO_ISOLATION), Fix("isolation is off, so this environment itself lacks it: install it first, in a command of its own", only_after=NO_ISOLATION)),
+        rules=(
+            Rule("pip, uv", r"torch", "Getting requirements to build wheel ... error\nModuleNotFoundError: No module named 'torch'", MODULE, near=_INSTALLER),
+            Rule("DeepSpeed and others", r"unable to (import|pre-compile ops without) torch|(py)?torch (is |was )?(not installed|not found|required)|install (py)?torch (first|before)|you have (py)?torch installed", "Preparing metadata (setup.py) ... error\nAssertionError: Unable to pre-compile ops without torch installed.", near=_INSTALLER),
+            Rule("torch", r"mismatches the version", '  File "/tmp/pip-build-env-x/overlay/torch/utils/cpp_extension.py", line 9, in _check_cuda_version\nRuntimeError: The detected CUDA version (12.4) mismatches the version that was used to compile PyTorch (13.0).', near=ISOLATED_TORCH, rank=ROOT, also=("torch-cuda-version-mismatch",)),
+            Rule("pip, uv", r"packaging|psutil|numpy|wheel|pip", "Getting requirements to build wheel ... error\nModuleNotFoundError: No module named 'packaging'", MODULE, near=r"pip-build-env|builds-v\d|getting requirements to build", also=("build-tool-missing",)),
+        ),
+    ),
+    Cause(
+        "build-tool-missing",
+        "A Python package that the build needs is not installed",
+        about="With `--no-build-isolation`, the installer doesn't fetch what `setup.py` itself needs.",
+        fixes=(Fix("{install} setuptools wheel, and any module named above"),),
+        rules=(
+            Rule("setuptools, pip", r"invalid command 'bdist_wheel'|cannot import 'setuptools\.build_meta'", "error: invalid command 'bdist_wheel'"),
+            Rule("setup.py", r"packaging|psutil|numpy|wheel|setuptools|cython|pybind11", "Preparing metadata (setup.py) ... error\nModuleNotFoundError: No module named 'packaging'", MODULE, near=_INSTALLER, also=("build-isolation",)),
+        ),
+    ),
+    Cause(
+        "no-matching-prebuilt",
+        "There is no prebuilt binary for this Python, torch, CUDA or CPU",
+        about="Renaming a wheel doesn't make it fit.",
+        fixes=(Fix("take the wheel whose name has your Python (as cp312), platform, torch and CUDA"), Fix("build it from source: {rebuild}")),
+        rules=(
+            Rule("pip, uv", r"is not a supported wheel on this platform|no wheels with a matching|wheel for the current platform|dependency is incompatible with the current platform", "ERROR: ext-2.2.0-cp310-cp310-win_amd64.whl is not a supported wheel on this platform."),
+            Rule("pip", r"(no matching distribution found for|satisfies the requirement) \S*(\+cu\d|-cu\d|cuda|triton|torch|xformers|flash|nvidia|jaxlib)", "ERROR: No matching distribution found for spconv-cu128"),
+            Rule("the loader", r"glibc_2[\d.]+' not found", "ImportError: /lib64/libc.so.6: version `GLIBC_2.32' not found (required by /site/ext.so)", advice="the binary needs a newer glibc than this system has, so build it here: {rebuild}"),
+            Rule("pip", r"no matching distribution found for", "ERROR: No matching distribution found for autoawq", near=r"\A(?![\s\S]*(retrying|connection|sslerror))", rank=SYMPTOM),
+        ),
+    ),
+    Cause(
+        "extension-not-built",
+        "The package was built without its CUDA kernels",
+        about="Many projects leave them out when they see no GPU or no toolkit, or carry on after a failed build.",
+        fixes=(Fix("build it again, and read that log: {rebuild_for_gpu}"),),
+        rules=(
+            Rule("torchvision and others", r"(?<!torch )not (compiled|built) with (cuda|gpu)|(compiled|built) without (cuda|gpu)|implementation for device cuda:\d not found|cuda (binary|extension)s? (is |are )?not (found|built|installed|available)", "RuntimeError: Not compiled with CUDA support"),
+            Rule("Python", _COMPILED_PART, "ModuleNotFoundError: No module named 'mmcv._ext'", MODULE, rank=SYMPTOM),
+            Rule("Python", rf"(cannot import name|nameerror: name) '{_COMPILED_PART}'|'_opnamespace' '_\w*c' object has no attribute|failed to load custom c\+\+ ops", "NameError: name '_C' is not defined", rank=SYMPTOM),
+            Rule("torch", r"(torch_extensions\S+|(?<![\w.+-])(?!lib)[\w.-]+)\.so: cannot open shared", "ImportError: /home/u/.cache/torch_extensions/py310_cu118/ext/ext.so: cannot open shared object file", rank=SYMPTOM, advice="an earlier build failed: delete the folder of that file, run again in one process, and read the first error"),
+            Rule("Python", r"cannot import name '\w+' from (partially initialized module )?'[\w.]+' .*\((?![^()]*-packages)[^()]*__init__\.py\)", "ImportError: cannot import name 'core' from partially initialized module 'ext' (most likely due to a circular import) (/src/ext/__init__.py)", rank=SYMPTOM, advice="Python found the source folder, which has no compiled part: run from another folder, or build it there with `{install} -e .`"),
+            Rule("ctypes", r"/lib\w+\.so: cannot open shared|(could not|couldn't|cannot|unable to) find .{0,30}(binary at|shared (object|library) file|compiled extension)|shared library with base name .* not found", "OSError: /src/ext/libext_cpu.so: cannot open shared object file: No such file or directory", rank=SYMPTOM),
+            Rule("Python", r"\w*(ops|backend|rasteriz\w+|_knn|kernels?)|tinycudann|nvdiffrast|pytorch3d|torch_(scatter|sparse|cluster)|flash_attn\w*|causal_conv1d|mamba_ssm|apex", "ModuleNotFoundError: No module named 'diff_gaussian_rasterization'", MODULE, rank=SYMPTOM, advice="it is not installed here, often since its build failed: install it, and read that log"),
+            Rule("many projects", r"error: .*((kernels?|extensions?|ops|backend|plugin) (could not|cannot|can't) be (loaded|imported|found)|(failed|unable) to (import|load) (the )?(lib\w+(?!\w|\.so)|\S*(cuda|c\+\+) (ext|kernel|op))|(kernels?|extensions?) (is |are )?not (installed|available|built|compiled)|please (compile|build) )", "AssertionError: AWQ kernels could not be loaded.", rank=SYMPTOM, also=("torch-abi-mismatch",)),
+            Rule("PyG's packages", r"has cuda version 0\.0|'nonetype' object has no attribute 'origin'|could not find module '_\w+_(cuda|cpu)'", "AttributeError: 'NoneType' object has no attribute 'origin'", rank=ROOT),
+        ),
+    ),
+    Cause(
+        "torch-abi-mismatch",
+        "The extension was built for another torch",
+        about="A plain reinstall takes the same wheel again, from pip's cache or the project's own downloads. `cudafix check` lists such packages.",
+        fixes=(Fix("rebuild it: {rebuild}"), Fix("for a JIT extension, delete its folder under TORCH_EXTENSIONS_DIR or the user's torch_extensions cache")),
+        rules=(
+            Rule("the loader", r"_z(n|nk|t[vis]n)(2at|3c10|5torch|6caffe2|4c10d|8pybind11).*|(at|c10|torch|caffe2)::.*|thp\w+|aoti_torch\w+|torch_\w+|_?py[a-z]+_\w+", "ImportError: /site/ext.so: undefined symbol: _ZN3c105ErrorC2ENS_14SourceLocationESs", SYMBOL),
+            Rule("the loader", r"torch_cuda_(cu|cpp)", "ImportError: libtorch_cuda_cu.so: cannot open shared object file: No such file or directory", SHARED_LIBRARY),
+            Rule("torchvision", r"operator torchvision::\w+ does not exist|couldn't load custom c\+\+ ops", "RuntimeError: operator torchvision::nms does not exist", advice="install torch and torchvision in one command, from one index: https://pytorch.org/get-started/locally/"),
+            Rule("xFormers", r"can't load c\+\+/cuda extensions|was built for:", "WARNING[XFORMERS]: xFormers can't load C++/CUDA extensions. xFormers was built for:", in_warning=True),
+            Rule("torch and others", r"compiled against a different version|pytorch version mismatch|(was|were) (compiled|built) (with|for|against) (a different )?(py)?torch", "RuntimeError: This extension was compiled against a different version of PyTorch"),
+            Rule("pybind11", r"generic_type: .*(already registered|unknown base type)", 'ImportError: generic_type: type "Op" referenced unknown base type "torch::jit::Node"'),
+            Rule("Windows", r"the specified procedure could not be found|winerror 127", "ImportError: DLL load failed while importing _C: The specified procedure could not be found."),
+            Rule("Windows", rf"dll load failed while importing {_COMPILED_PART}:", "ImportError: DLL load failed while importing flash_attn_2_cuda: The specified module could not be found.", rank=SYMPTOM, also=("cuda-lib-not-loadable",)),
+            Rule("Windows", r"dll load failed(?!.*specified module)", "ImportError: DLL load failed: Die angegebene Prozedur wurde nicht gefunden.", rank=SYMPTOM, also=("cuda-lib-not-loadable",)),
+        ),
+    ),
+    Cause(
+        "libstdcxx-too-old",
+        "The libstdc++ that Python loads is older than the compiler's",
+        about="It is often conda's.",
+        fixes=(linux("update it (in conda: conda install -c conda-forge libstdcxx-ng)"), linux("rebuild with an older g++, through CC and CXX")),
+        rules=(
+            Rule("the loader", r"(glibcxx|cxxabi)_\d[\d.]*'? not (found|defined)|@+(glibcxx|cxxabi)_\d|version (glibcxx|cxxabi)_\d", "ImportError: libstdc++.so.6: version `GLIBCXX_3.4.32' not found (required by ext.so)", rank=ROOT),
+            Rule("the loader", r"__cxa_call_terminate|_z(n|nk|t[vit]n?)?st.*|std::.*", "ImportError: ext.so: undefined symbol: _ZSt28__throw_bad_array_new_lengthv", SYMBOL),
+        ),
+    ),
+    Cause(
+        "package-version-skew",
+        "Two Python packages do not fit each other",
+        about="CUDA has no part in it.",
+        fixes=(Fix("upgrade the older of the two packages in the error, or pin the newer"),),
+        rules=(
+            Rule("setuptools", r"module '(setuptools\._)?distutils\S*' has no attribute|cannot import name '\w+' from '(distutils|pkg_resources|setuptools)|no module named '(pkg_resources|distutils)", "AttributeError: module 'distutils' has no attribute '_msvccompiler'", advice='this setuptools is too new for torch or the project: {install} "setuptools<70", or upgrade torch'),
+            Rule("JAX", r"unexpected pjrt_\w+ size|plugin is likely built with a later version|jaxlib (is )?version .*(incompatible|requires)|pjrt api version", "RuntimeError: Unable to initialize backend 'cuda': INVALID_ARGUMENT: Unexpected PJRT_Client_Create_Args size", advice='install jax, jaxlib and the plug-in of one release: {install} --upgrade "jax[cuda12]" (or cuda13)'),
+            Rule("NumPy", r"compiled using numpy 1\.x cannot be run|numpy\.dtype size changed|_array_api not found|numpy\.core\.multiarray failed to import", "ValueError: numpy.dtype size changed, may indicate binary incompatibility.", advice='a package was built for another NumPy: upgrade it, or {install} "numpy<2"'),
+            Rule("FlashInfer, MMCV", r"version \(\S+\) does not match \S+ version|is used but incompatible", "AssertionError: MMCV==2.2.0 is used but incompatible. Please install mmcv>=2.0.0rc4, <2.2.0."),
+            Rule("Python", r"cannot import name '\w+' from '(torch|triton)\b|no module named '(torch|triton|torchvision)\.|module '(torch|triton)[\w.]*' has no attribute|_jit_compile\(\) (missing|got)", "ImportError: cannot import name 'triton_key' from 'triton.compiler.compiler'", rank=SYMPTOM),
+            Rule("Python", r"cannot import name '(?!_)\w+' from '[\w.]+' \(\S*-packages|no module named '\w+\.[a-z][\w.]*(?<!_ext)(?<!_cuda)'", "ImportError: cannot import name 'ContextBlock' from 'mmcv.ops' (/venv/lib/python3.9/site-packages/mmcv/ops/__init__.py)", rank=SYMPTOM),
+            Rule("Python", r"attributeerror: module '[\w.]+' has no attribute|typeerror: .*(unexpected keyword argument|positional arguments? but|required positional argument|incompatible function arguments)|importerror: cannot import name '(?!_)\w+'( from '[\w.]+')?$", "  File \"/venv/lib/python3.9/site-packages/ext/ops.py\", line 3, in <module>\nAttributeError: module 'numpy' has no attribute 'float'", near=r"-packages[/\\]\S+ line \d+.*\n(.*\n){0,3}(attribute|type|import)error", rank=SYMPTOM),
+            Rule("pybind11", r"type not registered yet", "ImportError: arg(): could not convert default argument 'timer' into a Python object (type not registered yet?)", also=("torch-abi-mismatch",)),
+            Rule("pip, uv, CMake", r"resolutionimpossible|have conflicting dependencies|compatibility with cmake < 3\.5 has been removed|cmake [\d.]+ or higher is required", "ERROR: Cannot install ext and torch==2.9.1 because these package versions have conflicting dependencies."),
+            Rule("Cython", r"cython\.compiler\.errors\.compileerror", "Cython.Compiler.Errors.CompileError: ext/kernel.pyx", rank=SYMPTOM, also=("source-error",)),
+        ),
+    ),
+)

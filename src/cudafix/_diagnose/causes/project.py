@@ -1,0 +1,64 @@
+"""Trouble in the project itself, and failures with no known cause."""
+
+from ..absences import HEADER, LIBRARY, SYMBOL
+from ..record import FIRST_ERROR, ROOT, SET_UP, SYMPTOM, Cause, Fix, Rule, use_setup
+
+_MENDS_FLAGS = use_setup("mends the flags")
+_NOT_IN_STD = r"error: .*(namespace \"std\" has no member \"|no (template|member|type) named '|'(?=\w+' (in namespace|is not a member of) 'std'))"
+_IN_TORCH = r"/torch/include/\S+: error: .*"
+
+CAUSES = (
+    Cause(
+        "cxx-standard-too-old",
+        "The project forces an older C++ standard than torch's headers need",
+        about="Another toolkit won't help.",
+        fixes=(Fix("raise the project's -std=c++NN flags to the standard that the error names"), _MENDS_FLAGS, Fix("use an older torch, one that this release of the project supports")),
+        testable_in_source=True,
+        rules=(
+            Rule("torch", r"error\b.*(c\+\+ ?\d\d or (later|newer|higher)|you need c\+\+ ?\d\d|requires (at least )?c\+\+ ?\d\d|c\+\+ ?\d\d (is )?required|requires compiler and library support)", "ATen.h:4:2: error: #error C++20 or later compatible compiler is required to use ATen."),
+            Rule("gcc, MSVC", r"only available with '?-std=|requires (at least |compiler flag )'?/std:c\+\+", "k.h(9): error C7525: inline variables require at least '/std:c++17': requires compiler flag '/std:c++17'"),
+            Rule("gcc, nvcc", _NOT_IN_STD + r"(optional|nullopt|variant|string_view|\w+_v|filesystem|invoke_result_t|byte|clamp)\b", "c++ -std=c++14 -c k.cpp\nk.cpp:3:6: error: 'optional' in namespace 'std' does not name a template type", near=r"-std=(c|gnu)\+\+(11|14)\b"),
+            Rule("gcc, nvcc", _IN_TORCH + r"(\"std\" has no member|in namespace 'std'|not a member of 'std')", '/site/torch/include/c10/util/intrusive_ptr.h(775): error: namespace "std" has no member "strong_ordering"', also=("host-compiler-too-old",)),
+            Rule("gcc, nvcc", _IN_TORCH + r"('(concept|requires)' does not name|identifier \"(concept|requires)\")", "/site/torch/include/c10/util/ArrayRef.h:70:3: error: 'requires' does not name a type"),
+            Rule("gcc", r"is only available from c\+\+", "k.cpp:3:6: error: 'span' is not a member of 'std'\nk.cpp:3:6: note: 'std::span' is only available from C++20 onwards", near=r"\d: error", rank=ROOT, in_warning=True),
+        ),
+    ),
+    Cause(
+        "hidden-template-kernel",
+        "CUDA 13 hides a template kernel from the other files that launch it",
+        fixes=(Fix("add -static-global-template-stub=false to the project's nvcc flags"), _MENDS_FLAGS),
+        rules=(Rule("ld", r"hidden symbol [`']_z\w+i\w+e\w+' (isn't defined|can not be used)", "/usr/bin/ld: ext.so: hidden symbol `_Z4fillILi1EEvPi' isn't defined"),),
+    ),
+    Cause(
+        "ninja-file-malformed",
+        "A path or flag has a character that torch doesn't escape for ninja, such as $ or :",
+        fixes=(Fix("move the sources to a path without it; in a flag, write $ as $$"),),
+        rules=(Rule("ninja", r"bad \$-escape|build\.ninja:\d+: (expected |unexpected |lexing error)", "ninja: error: build.ninja:22: bad $-escape (literal $ must be written as $$)", also=("cuda-home-malformed",)),),
+    ),
+    Cause(
+        "source-error",
+        "The project's own code or checkout has an error",
+        about="Often the project is too old for this torch.",
+        fixes=(Fix("fix the first error above, or use a release of the project that supports this torch"),),
+        testable_in_source=True,
+        rules=(
+            Rule("gcc, nvcc, MSVC", r"(:\d+(:\d+)?|\(\d+(, ?\d+)?\)) ?: (fatal |catastrophic )?error\b", 'k.cu(12): error: identifier "FLT_MAX" is undefined', rank=FIRST_ERROR),
+            Rule("gcc", r"thc/.*", "k.cu:1:10: fatal error: THC/THC.h: No such file or directory", HEADER, advice="torch dropped THC in 1.11: use a newer release or fork of the project, or torch 1.10"),
+            Rule("gcc", r".*", "k.cu:1:10: fatal error: cutlass/cutlass.h: No such file or directory", HEADER, rank=FIRST_ERROR),
+            Rule("ld", r".*", "/usr/bin/ld: cannot find -lhelper", LIBRARY, rank=FIRST_ERROR, also=("system-dev-package-missing",)),
+            Rule("ld, the loader", r".*", "ImportError: ext.so: undefined symbol: _Z6launchN2at6TensorE", SYMBOL, rank=FIRST_ERROR),
+            Rule("ld, MSVC", r"multiple definition of|duplicate symbol|unresolved extern", "k.o:(.bss+0x0): multiple definition of `count'", rank=FIRST_ERROR),
+            Rule("ninja, make, CMake", r"missing and no known rule|multiple rules generate|no rule to make target|cannot find source file|does not contain a cmakelists\.txt|add_subdirectory given source|\.(cu|cpp|cc|c)'?: no such file|no such file or directory: '\S+\.(cu|cpp|cc|c)'", "ninja: error: 'k.cu', needed by 'k.o', missing and no known rule to make it", rank=FIRST_ERROR),
+            Rule("setup.py", r"error.*(git submodule update|missing.*submodule)", "RuntimeError: cutlass is missing. Did you forget to run `git submodule update --init --recursive`?", rank=FIRST_ERROR),
+            Rule("Python", r"does not define module export function", "ImportError: dynamic module does not define module export function (PyInit_ext)", rank=FIRST_ERROR),
+            Rule("ptxas", r"ptxas\b.*\b(error|fatal)\s+:", "ptxas error   : Entry function 'k' uses too much shared data", rank=FIRST_ERROR),
+            Rule("nvcc, MSVC", r"nvcc fatal\s*: (unknown option|a single input file)|error d80\d\d", "cl : Command line error D8021 : invalid numeric argument '/Wno-attributes'", rank=FIRST_ERROR, advice="the project passes a flag of another compiler: remove it, or use a release that supports this platform"),
+            Rule("setup.py", r"^(key|name|attribute|type|syntax|unicodedecode|index)error:|^(filenotfound|assertion)error: .*(\.(txt|md|py|h|cuh)\b|include)|can't open file", "  File \"setup.py\", line 213, in get_extensions\nKeyError: 'cxx'", near=r"(setup\.py|<string>)\", line \d+.*\n(.*\n){0,2}\w+error|can't open file|error: cannot find .*include", rank=SYMPTOM),
+        ),
+    ),
+    Cause(
+        "unknown",
+        "The cause is unknown to cudafix",
+        fixes=(Fix("start from the error above"), Fix("if no compiler error shows, it came earlier or in another rank: build again with CUDAFIX=1", "linux", SET_UP)),
+    ),
+)

@@ -1,0 +1,71 @@
+"""What a log shows of how the failed run was started."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from .._model.fault import Circumstances
+from .lines import Line
+
+_NEAR = 40
+_WINDOWS = re.compile(
+    r"\b[a-z]:(\\+|/)\w|\.(exe|dll|pyd|obj)\b|\w\\\w+\\|win_amd64|winerror|\berror (c|d|lnk|msb)\d{4}"
+    r"|visual (studio|c\+\+)|msvc|dll load|is not recognized as|createprocess|cuda toolset|'where'"
+)
+_LINUX = re.compile(r"(?<![\w:/.\\-])/(usr|home|opt|tmp|root|bin|venv|mnt)/|\.so\b|linux|^\S*sh: ")
+_ISOLATED = re.compile(r"pip-build-env-|builds-v\d|installing build dependencies")
+_OWN_TORCH = re.compile(r"(pip-build-env|builds-v\d)\S+[/\\]torch[/\\]")
+_COMMAND = r"(?m)^(\S*[$#>+] |.*\brun )?(\w+=\S+ )*"  # As a shell or Docker echoes one.
+_ISOLATION_OFF = re.compile(rf"{_COMMAND}(\S*python\S* -m )?(\S*/)?(pip|uv)\b.* --no-build-isolation")
+_RAN = re.compile(rf"{_COMMAND}cudafix (?P<command>run|install)\b(?! +\()")
+_UNDER_CUDAFIX = re.compile(r"(?m)^cudafix: |cudafix\.builderror|/v1/toolkits/")
+_UV = re.compile(r"builds-v\d|\buv (pip|sync|add)\b|failed to (download and )?build `")
+_FAILED_PACKAGE = re.compile(
+    r"(?m)(?:building (?:wheel|editable) for|could not build wheels for|failed to (?:download and )?build `"
+    r"|^collecting|/pip-install-\w+/) ?([a-z][\w.-]*?)(?:_[0-9a-f]{32})?(?![\w.-])"
+)
+_FAILED_MODULE = re.compile(
+    r"-packages[/\\](\w+)(?:[/\\]\S*)?\.\S*(?:so|pyd): undefined"
+    r"|no module named '(\w+)\._|while importing ([a-z]\w+)"
+)
+# Where a compiled module's name is not its package's.
+_PACKAGE_OF = {
+    "flash_attn_2_cuda": "flash-attn",
+    "flash_attn_cuda": "flash-attn",
+    "selective_scan_cuda": "mamba-ssm",
+    "causal_conv1d_cuda": "causal-conv1d",
+    "transformer_engine": "transformer-engine-torch",
+    "transformer_engine_torch": "transformer-engine-torch",
+}
+
+
+def circumstances_of(lines: Sequence[Line], failure: Line | None) -> Circumstances:
+    near = [line.lower for line in lines if failure and abs(line.number - failure.number) <= _NEAR]
+    text = "\n".join(line.lower for line in lines)
+    ran = {found["command"] for found in _RAN.finditer(text)} if "cudafix " in text else set()
+    # A Windows shell can start a Linux container, so the lines around the failure decide.
+    votes = (_windows_votes([failure.lower] if failure else []), _windows_votes(near))
+    return Circumstances(
+        windows=next(filter(None, votes), 0) > 0 if any(votes) else _windows_votes(text.split("\n")) > 0,
+        under_cudafix="run" in ran or bool(_UNDER_CUDAFIX.search(text)),
+        downloaded="install" in ran or "cudafix: getting " in text,
+        isolated=any(map(_ISOLATED.search, near)),
+        own_torch=any(map(_OWN_TORCH.search, near)),
+        isolation_off="--no-build-isolation" in text and bool(_ISOLATION_OFF.search(text)),
+        installer="uv" if _UV.search(text) else "pip",
+        package=_package(text, failure.lower if failure else ""),
+    )
+
+
+def _windows_votes(lines: Sequence[str]) -> int:
+    return sum(bool(_WINDOWS.search(line)) - bool(_LINUX.search(line)) for line in lines)
+
+
+def _package(text: str, failure: str) -> str:
+    module = _FAILED_MODULE.search(failure)
+    if module:
+        name = module[module.lastindex or 0]
+        is_bare_module = name.endswith(("_cuda", "_c", "_ext")) or name.startswith("_")
+        return _PACKAGE_OF.get(name, "" if is_bare_module else name)
+    return str(next(reversed(_FAILED_PACKAGE.findall(text)), ""))

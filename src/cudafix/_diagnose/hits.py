@@ -1,0 +1,77 @@
+"""Applies the causes' rules to one line."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .absences import absence_in
+from .causes import CAUSES
+from .lines import ERROR, FRAME, PLAIN, WARNING, Line
+from .record import DIAGNOSED, Cause, Rule
+
+_BEFORE, _AFTER = 30, 12  # The lines that count as near.
+_AUTHORS_WORDS = re.compile(r"#error|static.assert")
+_OWN_MESSAGE = re.compile(r"cause {5}.*  \[([\w-]+)\]")
+_OWN_RULE = Rule("cudafix", "", "", rank=DIAGNOSED, in_warning=True)
+
+
+@dataclass(frozen=True)
+class Hit:
+    cause: str
+    rule: Rule
+    line: Line
+    missing: tuple[str, str] = ("", "")  # The kind and the name of what the line says is absent.
+
+    @property
+    def is_firm(self) -> bool:
+        """If not, it is only a warning, which counts beside a failure that has no other cause."""
+        return self.line.kind in (ERROR, PLAIN) or self.rule.in_warning
+
+
+def hits_in(lines: Sequence[Line]) -> dict[int, Hit]:
+    """The best hit of each line that has one, by the line's number."""
+    hits = {}
+    for place, line in enumerate(lines):
+        if line.kind in (ERROR, PLAIN, WARNING, FRAME):
+            around = lines[max(0, place - _BEFORE) : place + _AFTER + 1]
+            for cause, rule, missing in _rules_that_fit(line.lower):
+                is_allowed = line.kind != FRAME or rule.in_warning
+                if is_allowed and (not rule.near or _is_near(rule.near, line, around)):
+                    hits[line.number] = Hit(cause, rule, line, missing)
+                    break
+    return hits
+
+
+def _is_near(pattern: str, line: Line, around: Sequence[Line]) -> bool:
+    """In a long log, lines that were far apart can be neighbours after sifting."""
+    near = (each.lower for each in around if abs(each.number - line.number) <= 2 * _BEFORE)
+    return bool(re.search(pattern, "\n".join(near)))
+
+
+def _rules_that_fit(line: str) -> list[tuple[str, Rule, tuple[str, str]]]:
+    """Best first: by rank, then the more particular."""
+    own = _OWN_MESSAGE.search(line)
+    if own and own[1] in CAUSES and own[1] != "unknown":
+        return [(own[1], _OWN_RULE, ("", ""))]
+    kind, name = absence_in(line)
+    is_authors = _AUTHORS_WORDS.search(line)
+    return [
+        (cause.id, rule, (kind, name))
+        for cause, rule, pattern in _compiled_rules()
+        if (cause.testable_in_source or not is_authors)
+        and (rule.missing == kind and pattern.fullmatch(name) if rule.missing else pattern.search(line))
+    ]
+
+
+@functools.lru_cache(None)
+def _compiled_rules() -> list[tuple[Cause, Rule, re.Pattern[str]]]:
+    rules = [(cause, rule, re.compile(rule.pattern)) for cause in CAUSES.values() for rule in cause.rules]
+    return sorted(rules, key=lambda each: _generality(*each[:2]))
+
+
+def _generality(cause: Cause, rule: Rule) -> tuple[int, bool, bool, bool]:
+    is_catch_all = cause.id == "source-error"
+    return rule.rank, not rule.near, is_catch_all, is_catch_all and not rule.missing

@@ -1,0 +1,151 @@
+"""Tells a log's errors from its warnings, echoed commands, quoted source and status lines."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from .harmless import is_harmless
+
+ERROR = "error"  # It has the form of one.
+PLAIN = "plain"  # It may be anything, so a rule decides.
+WARNING = "warning"  # Or a status line: it counts only beside a failure.
+FRAME = "frame"  # Of a stack.
+COMMAND = "command"
+SOURCE = "source"  # Code that a compiler or Python quotes.
+NOISE = "noise"
+SUCCESS = "success"  # The run has got past all that came before.
+
+_LEVELS = "debug|info|notice|warn|warning|error|critical"
+_TIME = r"(\d{4}[-/])?\d\d[-/]\d\d[t _]\d\d:\d\d:\d\d[\d.,]*(z|[+-]\d\d:?\d\d)?|\d\d:\d\d:\d\d[\d.,]*"
+# What launchers, loggers and installers put before a line.
+_PREFIX = re.compile(
+    rf"""\s*(?:
+      \[(?:rank|default)?\ ?\d+(?:,\d+)?\](?:<std\w+>)?:|\[std(?:err|out)\]|\[!\]
+    | \#\d+\ \d+\.\d+\ |\d+\.\d+\ (?=\ *[a-z/\[])|\d+>|\d{{1,4}}:\ (?!\d)
+    | (?:\[(?:{_TIME})[^\]]{{0,30}}\]|(?:{_TIME})):?(?:\ [-|](?=\ ))?
+    | \([\w\ .:-]{{0,40}}pid=\d+[^)]{{0,40}}\)|[\w.-]+-\d+\ +\|(?=\ |$)
+    | \[(?P<bracketed>{_LEVELS})\ *\]:?
+    | (?P<level>{_LEVELS})(?::[\w.]+:(?!\ )|:[\w.]+:\ |\ +[-|]\ |\ +(?=\d\d[-:]|\[|[\w.]+:\w+\.py)|:?\ {{3,}})
+    | (?P<bare>debug|info|warn|warning):?\ (?!\#\d|:)
+    | (?P<letter>[iwe])(?:\d{{4}}\ [\d:.]+\ +\d+)?\ (?=[\w/.-]+:\d+\])
+    | \[?[\w/.-]+\.(?:py|cc):\d+(?::\w+)?\]|[\w.]+\ -\ (?=(?:{_LEVELS})\ -)|[\w.]+:[\w<>]+:\d+\ -[ ]
+    | E\ {{3}}|>\ |-\ (?=\w+error)|[\u2502\u00d7\u2570]\S*|evidence\ {{2}}
+    )""",
+    re.X | re.I,
+)
+_GLOG_LEVELS = {"i": "info", "w": "warning", "e": "error"}
+_PLACE = r"(?::\d+(?::\d+)?|\(\d+(?:, ?\d+)?\)) ?: "
+COMPILER_ERROR = re.compile(rf"{_PLACE}(fatal |catastrophic )?error\b")
+EXCEPTION = re.compile(
+    r"([\w.]+error|[\w.]*(exception|interrupt)|[\w.]+\.(exc|errors?)\.\w+)(: |:?$| {3,}traceback)"
+)
+_NO_METRIC = r"(?![ :=]*\d*\.\d)"  # As in `error: 0.2`.
+_ERROR = re.compile(
+    rf"^((fatal|catastrophic|internal|llvm|cuda|command.line) )?error\b{_NO_METRIC}\s*[:!\[#a-z]"
+    rf"|: ((fatal|catastrophic|command line|internal compiler) )?error\b{_NO_METRIC}"
+    r"|^\S+ +(error|fatal) {2,}:|; (error|fatal) +:|^fatal:|: fatal:|^failed: |^cmake error|^traceback \(most"
+    r"|\bmake(\[\d+\])?: \*\*\*|build stopped|^segmentation fault|returned non-zero exit status"
+    r"|\bld(\.\w+)?: (cannot|unable)|undefined reference to|^\S*sh: .*not found$|did not run successfully"
+    r"|^failed to build|\.\.\. error$|errors? detected in the compilation"
+)
+_WARNING = re.compile(
+    r"^warning\b|^\S+ warning\b|: (\w*warning|note|remark)\b|^\w+warning:|^cmake (\w+ )?warning|^(note|hint):"
+    r"|^-- |\bnccl (info|warn)\b|^checking .*\.\.\. |\.{4,} |^w\d{4} |^in file included from"
+    r"|^from \S+:\d+[,:]$|^raise \w|^(warnings\.)?warn\("
+)
+_TOOL = r"(nvcc|g\+\+|c\+\+|gcc|cc|clang(\+\+)?|cl|link|ccache|cmake|ninja|hipcc)(-\d+)?(\.exe)?"
+_COMMAND = re.compile(
+    r"^(#\$|\$|\++|ps \S+>|\S+@\S+[$#]) |^\[ *\d+(/\d+|%)\] |^running (command|\w+$)|^building '\S+' ext"
+    rf"|^\"?(\w:[^:]*\\|\S*[/-])?{_TOOL}\"? +[-/](?!.*: (fatal )?error)"
+)
+_FRAME = re.compile(r'file ".*", line \d+|file \S+:\d+, in ')
+_SOURCE = re.compile(r"^(\d+ )?\|( |$)|^(-+> )?\d+ {2,}\S|^-+> \d+ ")
+_CARET = re.compile(r"~*\^[~^ ]*")
+PROGRESS = re.compile(
+    r"^successfully installed|^installed \d+ packages? in|^time to load \S+ op|^loading extension module"
+    r"|^-- build files have been written|^\[100%\] built target|^finished processing dependencies"
+    r"|application startup complete|^=* ?\d+ passed(?!.*(fail|error))"
+    r"|^(training|build) (is )?(complete|finished|succe)"
+    r"|^(?!.*(\|.*it/s|s/it|error:.*\bloss)).*\bloss['\"]?\s*[=:]? *\d+\.\d"
+)
+
+
+@dataclass
+class Line:
+    number: int
+    text: str  # Without its prefixes.
+    lower: str
+    kind: str
+    level: str = ""  # The logger's, as in "warning".
+
+
+def classified(numbered: Iterable[tuple[int, str]]) -> list[Line]:
+    lines: list[Line] = []
+    for number, raw in numbered:
+        text, level = _without_prefixes(raw)
+        if text and not (lines and text == lines[-1].text):  # Ranks often say the same.
+            lines.append(Line(number, text, text.lower(), _kind(text.lower()), level))
+    _mark_quoted_source(lines)
+    _apply_levels(lines)
+    return lines
+
+
+def starts_a_message(raw: str) -> bool:
+    """Whether this can hardly be the second half of a wrapped line."""
+    lower = raw.lower()
+    is_diagnostic = re.match(rf"\S+{_PLACE}|(\S*/)?(ninja|make|ld|sh|collect2|nvcc \w+ *)(\[\d\])?: ", lower)
+    has_known_start = lower.startswith(
+        ("  ", "-- ", "#$ ", "failed: ", "traceback ", "cmake error", "error: ", "in file included")
+    )
+    has_prefix = re.match(r"\[\d+/\d+\] ", raw) or (_PREFIX.match(raw) and not re.match(r"[\d.]+:? |> ", raw))
+    is_exception = raw[:1].isupper() and EXCEPTION.match(lower)
+    return bool(is_diagnostic or has_known_start or is_exception or has_prefix)
+
+
+def _without_prefixes(raw: str) -> tuple[str, str]:
+    position, level = 0, ""
+    while found := _PREFIX.match(raw, position):
+        named = found["bracketed"] or found["level"] or found["bare"] or found["letter"] or ""
+        position, level = found.end(), _GLOG_LEVELS.get(named.lower(), named.lower()) or level
+    return raw[position:].strip().rstrip("\u2502 "), level
+
+
+def _kind(lower: str) -> str:
+    if _SOURCE.match(lower):
+        return SOURCE
+    if is_harmless(lower):
+        return NOISE
+    if PROGRESS.search(lower):
+        return SUCCESS
+    if _FRAME.match(lower):
+        return FRAME
+    if _COMMAND.match(lower):
+        return COMMAND
+    error, warning = EXCEPTION.match(lower) or _ERROR.search(lower), _WARNING.search(lower)
+    if warning and not (error and error.start() <= warning.start()):
+        return WARNING
+    return ERROR if error else PLAIN
+
+
+def _mark_quoted_source(lines: Sequence[Line]) -> None:
+    """nvcc and clang quote source above a caret, and Python below a frame."""
+    for line, following in zip(lines, lines[1:]):
+        if _CARET.fullmatch(following.lower):
+            following.kind = SOURCE
+            if not COMPILER_ERROR.search(line.lower) and line.kind != FRAME:
+                line.kind = SOURCE
+        elif line.kind == FRAME and following.kind == PLAIN:
+            following.kind = WARNING
+
+
+def _apply_levels(lines: Sequence[Line]) -> None:
+    """A logger's level says nothing where it only relays another program's output, line by line."""
+    for level, group in itertools.groupby(lines, lambda line: line.level):
+        run = list(group)
+        is_relayed = len(run) == len(lines) or any(line.kind == ERROR for line in run)
+        if level and level not in ("error", "critical") and not is_relayed:
+            for line in run:
+                line.kind = WARNING if line.kind == PLAIN else line.kind

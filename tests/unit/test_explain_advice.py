@@ -1,0 +1,93 @@
+"""The fix suits the user's platform, and is never what the log shows that they have tried."""
+
+import re
+
+import pytest
+
+import cudafix
+from cudafix._diagnose.causes import CAUSES
+from unit.samples import FIELD, REPORTED
+
+NO_TORCH = "Getting requirements to build wheel ... error\nModuleNotFoundError: No module named 'torch'"
+WINDOWS_FRAME = '  File "C:\\app\\Lib\\site-packages\\torch\\utils\\cpp_extension.py", line 9, in load\n'
+
+
+def fix(log):
+    return cudafix.explain(log)[0].fix
+
+
+def test_a_windows_log_never_gets_advice_for_linux():
+    logs = [each["log"] for each in REPORTED + FIELD if re.search(r"\b[A-Z]:\\", each["log"])]
+    assert len(logs) > 20
+    fixes = [problem.fix for log in logs for problem in cudafix.explain(log)]
+    linux = re.compile(r"cudafix[ .](install|run|setup)|\bgcc\b|g\+\+|\bapt\b|\bexport\b|LD_LIBRARY_PATH")
+    assert list(filter(linux.search, fixes)) == []
+
+
+@pytest.mark.parametrize(
+    ("log", "words"),
+    [
+        ("nvcc fatal   : Cannot find compiler 'cl.exe' in PATH", "x64 Native Tools prompt"),
+        ("error: Microsoft Visual C++ 14.0 or greater is required.", "DISTUTILS_USE_SDK"),
+        ("a.h(1): fatal error C1189: #error: -- unsupported Microsoft Visual Studio version!", "-vcvars_ver"),
+        ("a.h(2): fatal error C1189: #error: MSVC/cl.exe with traditional preprocessor", "/Zc:preprocessor"),
+        ("LINK : fatal error LNK1104: cannot open file 'python312.lib'", "embedded Python"),
+        (
+            WINDOWS_FRAME + "OSError: CUDA_HOME environment variable is not set.",
+            "CUDA toolkit of the version",
+        ),
+    ],
+)
+def test_windows_advice(log, words):
+    assert words in fix(log)
+
+
+def test_a_linux_container_under_powershell_gets_advice_for_linux():
+    assert "cudafix install" in fix("PS C:\\app> docker build .\n#9 1.2 /bin/sh: 1: /usr/bin/nvcc: not found")
+
+
+def test_a_wheel_that_does_not_fit_is_really_rebuilt():
+    log = (
+        "ImportError: /v/site-packages/flash_attn_2_cuda.cpython-311.so: undefined symbol: _ZN3c105ErrorC2Ev"
+    )
+    command = fix(log).splitlines()[0]
+    assert all(word in command for word in ("FORCE_BUILD=TRUE", "--no-cache-dir", "--no-binary flash-attn"))
+    assert "from one index" in fix(log.replace("flash_attn_2_cuda", "torchvision/_C"))
+
+
+def test_a_failure_in_an_isolated_build_is_named_as_that():
+    frame = '  File "/tmp/pip-build-env-a/overlay/site-packages/torch/utils/cpp_extension.py", line 9, in f'
+    (problem, *_) = cudafix.explain(f"Collecting ext\n{frame}\nValueError: Unknown CUDA arch (10.1)")
+    assert "pip's isolated build environment, with a torch of its own" in problem.evidence
+    assert problem.fix.endswith("cudafix run -- pip install ext")
+
+
+@pytest.mark.parametrize(
+    ("command", "failure", "advice"),
+    [
+        ("pip install --no-build-isolation ext", NO_TORCH, "--no-build-isolation"),
+        ("cudafix run -- pip install ext", NO_TORCH, "cudafix run"),
+        ("cudafix run -- make", "/usr/bin/ld: cannot find -lcuda", "cudafix run"),
+        ("cudafix install --yes", "/bin/sh: 1: nvcc: not found", "cudafix install"),
+    ],
+)
+def test_what_the_user_has_just_done_is_not_advised(command, failure, advice):
+    assert advice in fix(failure) and advice not in fix(f"$ {command}\n{failure}")
+
+
+@pytest.mark.parametrize(
+    ("log", "words"),
+    [
+        ('CMake Error at a.txt:1:\n  Target "a" links to:\n\n    CUDA::cublas\n', "cudafix install cublas "),
+        ("k.cu:1:10: fatal error: nvrtc.h: No such file or directory", "cudafix install nvrtc "),
+        ("sh: 1: cuobjdump: not found", "cudafix install cuobjdump "),
+        ("k.cpp:1:10: fatal error: EGL/egl.h: No such file or directory", "sudo apt install libegl-dev"),
+    ],
+)
+def test_the_fix_names_what_to_get(log, words):
+    assert fix(log).startswith(words)
+
+
+def test_no_fix_is_left_with_a_blank_to_fill():
+    examples = [rule.example for cause in CAUSES.values() for rule in cause.rules]
+    assert [log for log in examples if re.search(r"\{\w+\}", fix(log))] == []

@@ -1,0 +1,120 @@
+"""What failed is judged first, and noise, what the run survived and the log's form change nothing."""
+
+import io
+import tracemalloc
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import cudafix
+from cudafix._cli.logfile import decoded
+from cudafix._diagnose import logtext
+from cudafix._diagnose.harmless import HARMLESS, PROBES
+from cudafix._diagnose.matcher import faults_in
+from unit.samples import FIELD, LOSSLESS_FORMS, LOSSY_FORMS, REPORTED, SUCCESSFUL, ids
+
+FAILURES = REPORTED + FIELD
+NOISE = [each["log"] for each in SUCCESSFUL] + [each.example for each in (*HARMLESS, *PROBES)]
+NO_NVCC = "/bin/sh: 1: /usr/local/cuda/bin/nvcc: not found"
+
+
+@pytest.mark.parametrize("form", ["clean", *LOSSLESS_FORMS, *LOSSY_FORMS])
+def test_a_successful_run_has_no_problem(form):
+    saved = {**LOSSLESS_FORMS, **LOSSY_FORMS}.get(form, str)
+    assert [each["name"] for each in SUCCESSFUL if ids(saved(each["log"]))] == []
+
+
+def test_each_harmless_line_is_no_problem_on_its_own():
+    assert [each.example for each in (*HARMLESS, *PROBES) if ids(each.example)] == []
+    assert ids("") == ids("epoch 3\nval error: 0.2\nerror: 0.15") == []
+
+
+@given(st.lists(st.sampled_from(NOISE), min_size=1, max_size=3), st.sampled_from(FAILURES))
+def test_noise_before_a_failure_changes_nothing(noise, failure):
+    assert ids("\n".join([*noise, failure["log"]]))[:1] == ids(failure["log"])[:1]
+
+
+@pytest.mark.parametrize("form", LOSSLESS_FORMS)
+def test_a_log_as_people_save_it(form):
+    saved = LOSSLESS_FORMS[form]
+    assert [each["name"] for each in FAILURES if ids(saved(each["log"]))[:1] != ids(each["log"])[:1]] == []
+
+
+@pytest.mark.parametrize("form", LOSSY_FORMS)
+def test_a_log_that_has_lost_its_line_ends(form):
+    kept = [ids(LOSSY_FORMS[form](each["log"]))[:1] == ids(each["log"])[:1] for each in FAILURES]
+    assert sum(kept) >= 0.95 * len(kept)
+
+
+ENCODINGS = {
+    "utf-8 with a mark": lambda log: log.encode("utf-8-sig"),
+    "utf-16": lambda log: log.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16 without a mark": lambda log: log.encode("utf-16-be"),
+    "windows-1252": lambda log: log.encode("cp1252", "replace"),
+    "mojibake": lambda log: log.encode().decode("cp437").encode("utf-16"),
+    "invalid bytes": lambda log: b"\xff\xc3 x\n" + log.encode().replace(b"\n", b"\n\xe9\n", 1),
+}
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_a_log_in_any_encoding(encoding):
+    for each in REPORTED:
+        faults = faults_in(decoded(io.BytesIO(ENCODINGS[encoding](each["log"]))))
+        assert [fault.id for fault in faults[:1]] == ids(each["log"])[:1], each["name"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "causes"),
+    [
+        ([NO_NVCC, "step 1 loss=0.53"], []),
+        (["FAILED: k.o", NO_NVCC, "ninja: build stopped", "Successfully installed k-1"], []),
+        ([NO_NVCC, "step 1 loss=0.53", "KeyError: 'labels'"], ["unknown"]),
+        ([NO_NVCC, *["reading a shard"] * 2, *map(str, range(40)), "KeyError: 'labels'"], ["unknown"]),
+        (["KeyError: 'labels'", "run.sh: line 3: 100 Killed   python train.py"], ["unknown"]),
+        (["run.sh: line 3: 100 Killed   python setup.py install"], ["compiler-oom"]),
+        (["FAILED: k.o", "Killed", "ninja: build stopped: subcommand failed."], ["compiler-oom"]),
+        (["FAILED: aio.so", "ld: cannot find -laio", "ninja: build stopped"], ["system-dev-package-missing"]),
+        (["ld: cannot find -laio", "k.c:1:1: error: no", "error: command 'cc' failed"], ["source-error"]),
+        (["-- Could NOT find CUDNN", "CMake Error at a.txt:1 (message):", "  too old"], ["unknown"]),
+        # One rank builds and fails. The other goes on, and misses the library.
+        (
+            [
+                "FAILED: k.o",
+                "sh: 1: cicc: not found",
+                "Loading extension module k...",
+                "OSError: k.so: cannot open shared",
+            ],
+            ["toolkit-incomplete"],
+        ),
+    ],
+)
+def test_the_step_that_ended_the_run_decides(lines, causes):
+    assert ids("\n".join(lines))[:1] == causes
+
+
+def test_the_first_compiler_error_is_shown_beside_the_cause():
+    log = (
+        "FAILED: k.o\nk.cu(3): error: expected a declaration\nk.cu:9:1: fatal error: No space left on device"
+    )
+    first, second = cudafix.explain(log)
+    assert (first.id, second.id) == ("disk-full", "source-error")
+    assert first.evidence.splitlines()[1] == "k.cu(3): error: expected a declaration"
+
+
+def test_a_cause_in_the_middle_of_a_huge_log():
+    filler = "".join(f"[{number}/99999] nvcc -c k{number}.cu\n" for number in range(90_000))
+    assert ids(f"{filler}sh: 1: cicc: not found\n{filler * 2}") == ["toolkit-incomplete"]
+    assert ids(f"{filler}sh: 1: cicc: not found\n{filler}Successfully installed k-1\n{filler}") == []
+
+
+def test_it_streams_in_bounded_memory_and_finds_a_cause_on_any_boundary():
+    cause = "/usr/bin/ld: cannot find -lcudart"
+    for filler in ("x", "a line\n"):
+        log = (filler * 3 * logtext.BLOCK)[: 3 * logtext.BLOCK - 15] + f" {cause} " + "y" * logtext.BLOCK
+        assert ids(log) == ["cuda-lib-not-linkable"]
+    tracemalloc.start()
+    problems = faults_in("z" * logtext.BLOCK if index < 30 else cause for index in range(31))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert problems[0].id == "cuda-lib-not-linkable" and peak < 16 * logtext.BLOCK
