@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import elftools
 import filelock
 import packaging
 import uv
@@ -100,7 +101,7 @@ class World:
         venv = self.folder / "venv"
         subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
         self.executable = venv / "bin/python"
-        for dependency in (packaging, filelock, webencodings):
+        for dependency in (packaging, filelock, elftools, webencodings):
             (self.site / dependency.__name__).symlink_to(dependency.__path__[0])
         if installer == "uv":
             (self.folder / "bin/uv").symlink_to(uv.find_uv_bin())

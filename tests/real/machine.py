@@ -57,6 +57,7 @@ class Machine:
             content = program.read_bytes()
             if content.startswith(b"#!"):
                 content = b"#!/usr/bin/env python\n" + content.partition(b"\n")[2]
+                content = content.replace(b".removesuffix('.exe')", b"")  # Python 3.8 has no such method.
             (self.venv / "bin" / program.name).write_bytes(content)
             (self.venv / "bin" / program.name).chmod(0o755)
         shutil.rmtree(self.site / "bin", ignore_errors=True)

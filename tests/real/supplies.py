@@ -30,7 +30,11 @@ _WHEELS = {
     ],
     "flashinfer": ["flashinfer-python==0.6.6", "click", "einops", "nvidia-ml-py", "tabulate", "tqdm"],
     "requests": ["requests", "urllib3", "idna", "certifi", "charset-normalizer"],
-    "cupy": ["cupy-cuda12x==14.*", "cuda-pathfinder", "numpy"],
+    # Prebuilt wheels, each for one torch.
+    "prebuilt-2.14.1": ["torchvision==0.29.1", "pillow", "bitsandbytes", "torchao", "torchcodec"],
+    "prebuilt-2.9.1": ["torchvision==0.24.1", "pillow", "torchaudio==2.9.1", "xformers==0.0.33.post2"],
+    "prebuilt-2.2.0": ["torchvision==0.17.0", "pillow", "torchaudio==2.2.0"],
+    "other-gpu-packages": ["onnxruntime-gpu", "ctranslate2", "jax-cuda12-plugin", "jax-cuda12-pjrt"],
     "numba": ["numba==0.68.1", "llvmlite"],
     "transformer-engine": ["transformer-engine==2.12.0", "transformer-engine-cu13==2.12.0"],
     "uv": ["uv", "wheel"],
@@ -185,6 +189,7 @@ def _prefix_11(folder):
 _MAKERS = {
     "system-13.0": _system_13,
     "system-12.8": _system_12_8,
+    "cupy": lambda folder: _pip_target(folder, ["cupy-cuda12x==14.*"], flags=()),
     "jupyter": lambda folder: _pip_target(folder, ["ipykernel"], flags=()),
     "ray": lambda folder: _pip_target(folder, ["ray"], flags=()),
     "debian-11.8": _debian_11,

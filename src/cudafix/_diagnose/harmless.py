@@ -14,7 +14,7 @@ class Noise(NamedTuple):
 
 # fmt: off
 HARMLESS = (
-    Noise("TensorFlow", r"could not load dynamic library|could not dlerror|ignore above cudart dlerror|cannot dlopen some|tf-trt warning|could not find cuda drivers", "Could not load dynamic library 'libcudart.so.11.0'; dlerror: libcudart.so.11.0: cannot open shared object file"),
+    Noise("TensorFlow", r"could not load dynamic library|could not dlerror|ignore above cudart dlerror|cannot dlopen some|tf-trt warning|could not find cuda drivers|cuinit: cuda_error_no_device", "Could not load dynamic library 'libcudart.so.11.0'; dlerror: libcudart.so.11.0: cannot open shared object file"),
     Noise("XLA", r"unable to register cu\w+ factory|computation placer already|unable to initialize backend '(rocm|tpu)'", "Unable to register cuDNN factory: Attempting to register factory for plugin cuDNN when one has already been registered"),
     Noise("NCCL", r"libnccl-(net|tuner|profiler|env)|\b(net|tuner|profiler)/plugin|nccl info|failed to open libibverbs", "NCCL INFO NET/Plugin: Could not find: libnccl-net.so. Using internal network plugin."),
     Noise("torchvision", r"failed to load image python extension", "UserWarning: Failed to load image Python extension: libc10_cuda.so: cannot open shared object file"),

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .absences import absence_in
+from .absences import MODULE, absence_in
 from .causes import CAUSES
 from .lines import ERROR, FRAME, PLAIN, WARNING, Line
 from .record import DIAGNOSED, Cause, Rule
@@ -28,7 +28,8 @@ class Hit:
     @property
     def is_firm(self) -> bool:
         """If not, it is only a warning, which counts beside a failure that has no other cause."""
-        return self.line.kind in (ERROR, PLAIN) or self.rule.in_warning
+        is_telling = self.line.kind == PLAIN and self.missing[0] != MODULE  # Programs mention optional ones.
+        return self.line.kind == ERROR or is_telling or self.rule.in_warning
 
 
 def hits_in(lines: Sequence[Line]) -> dict[int, Hit]:

@@ -64,8 +64,14 @@ _COMMAND = re.compile(
 _FRAME = re.compile(r'file ".*", line \d+|file \S+:\d+, in ')
 _SOURCE = re.compile(r"^(\d+ )?\|( |$)|^(-+> )?\d+ {2,}\S|^-+> \d+ ")
 _CARET = re.compile(r"~*\^[~^ ]*")
+_CMAKE_MESSAGE_LINES = 12
+_GOES_ON = re.compile(
+    r"fall(ing|s)? ?back|(proceed|continu|process)\w* without|trying again|\bretrying"
+    r"|will be (disabled|skipped)|turning (it|the option) off|\bskipping\b(?! incompatible)"
+)
 PROGRESS = re.compile(
-    r"^successfully installed|^installed \d+ packages? in|^time to load \S+ op|^loading extension module"
+    r"^successfully (installed|built)|^installed \d+ packages? in|^time to load \S+ op"
+    r"|^loading extension module"
     r"|^-- build files have been written|^\[100%\] built target|^finished processing dependencies"
     r"|application startup complete|^=* ?\d+ passed(?!.*(fail|error))"
     r"|^(training|build) (is )?(complete|finished|succe)"
@@ -80,15 +86,20 @@ class Line:
     lower: str
     kind: str
     level: str = ""  # The logger's, as in "warning".
+    indent: int = 0
 
 
 def classified(numbered: Iterable[tuple[int, str]]) -> list[Line]:
     lines: list[Line] = []
     for number, raw in numbered:
-        text, level = _without_prefixes(raw)
+        indented, level = _without_prefixes(raw)
+        text = indented.lstrip()
         if text and not (lines and text == lines[-1].text):  # Ranks often say the same.
-            lines.append(Line(number, text, text.lower(), _kind(text.lower()), level))
+            lines.append(
+                Line(number, text, text.lower(), _kind(text.lower()), level, len(indented) - len(text))
+            )
     _mark_quoted_source(lines)
+    _mark_cmake_warnings(lines)
     _apply_levels(lines)
     return lines
 
@@ -102,7 +113,7 @@ def starts_a_message(raw: str) -> bool:
     )
     has_prefix = re.match(r"\[\d+/\d+\] ", raw) or (_PREFIX.match(raw) and not re.match(r"[\d.]+:? |> ", raw))
     is_exception = raw[:1].isupper() and EXCEPTION.match(lower)
-    return bool(is_diagnostic or has_known_start or is_exception or has_prefix)
+    return bool(is_diagnostic or has_known_start or is_exception or has_prefix or PROGRESS.match(lower))
 
 
 def _without_prefixes(raw: str) -> tuple[str, str]:
@@ -110,7 +121,7 @@ def _without_prefixes(raw: str) -> tuple[str, str]:
     while found := _PREFIX.match(raw, position):
         named = found["bracketed"] or found["level"] or found["bare"] or found["letter"] or ""
         position, level = found.end(), _GLOG_LEVELS.get(named.lower(), named.lower()) or level
-    return raw[position:].strip().rstrip("\u2502 "), level
+    return raw[position:].rstrip("\u2502 \t"), level
 
 
 def _kind(lower: str) -> str:
@@ -127,7 +138,9 @@ def _kind(lower: str) -> str:
     error, warning = EXCEPTION.match(lower) or _ERROR.search(lower), _WARNING.search(lower)
     if warning and not (error and error.start() <= warning.start()):
         return WARNING
-    return ERROR if error else PLAIN
+    if error:
+        return ERROR
+    return WARNING if _GOES_ON.search(lower) else PLAIN
 
 
 def _mark_quoted_source(lines: Sequence[Line]) -> None:
@@ -139,6 +152,15 @@ def _mark_quoted_source(lines: Sequence[Line]) -> None:
                 line.kind = SOURCE
         elif line.kind == FRAME and following.kind == PLAIN:
             following.kind = WARNING
+
+
+def _mark_cmake_warnings(lines: Sequence[Line]) -> None:
+    for place, head in enumerate(lines):
+        if head.kind == WARNING and head.lower.startswith("cmake "):
+            for line in lines[place + 1 : place + _CMAKE_MESSAGE_LINES]:
+                if line.indent <= head.indent or line.kind not in (PLAIN, WARNING):
+                    break
+                line.kind = NOISE
 
 
 def _apply_levels(lines: Sequence[Line]) -> None:

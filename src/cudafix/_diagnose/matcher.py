@@ -17,6 +17,7 @@ from .sift import sift
 from .steps import Step, split_at_last_success, steps_in
 
 _NEARBY = 30  # Lines before the step that failed.
+_MESSAGE_LINES = 4  # Below an error's own line.
 _EVIDENCE_WIDTH = 200
 _LONG_PATH = re.compile(r"(?<![\w.:])/(?:[^\s/'\":]+/){3,}(?=[^\s/]+/[^\s/]+(:\d|\(\d))")
 # An error that only reports another's failure.
@@ -26,6 +27,7 @@ _CONSEQUENCE = re.compile(
     r"|failed (to )?(build|compil)|did not run successfully|ninja exited|errors? detected in"
     r"|could not build wheels|childfailederror"
 )
+_TRIES_ANOTHER_WAY = re.compile(r"fall(ing|s)? ?back|trying again|retrying")
 _VAGUE = ("unknown", "source-error")
 
 
@@ -54,8 +56,9 @@ def _faults(numbered: Sequence[tuple[int, str]]) -> list[Fault]:
     steps = steps_in(ending)
     hits = _in_order(steps, hits_in(ending))
     if _needs_earlier_build(hits, steps):  # Another rank may have gone on, and then missed the result.
-        earlier = steps_in(split_at_last_success(survived[:-1])[1])
-        failed = [step for step in earlier if step.is_failed_build]
+        earlier = split_at_last_success(survived[:-1])[1]
+        was_handled = any(_TRIES_ANOTHER_WAY.search(line.lower) for line in earlier[-_NEARBY:])
+        failed = [step for step in steps_in(earlier) if step.is_failed_build and not was_handled]
         hits = _in_order(failed, hits_in([line for step in failed for line in step.lines])) + hits
     if not hits:
         error = _first_error(steps)
@@ -100,13 +103,14 @@ def _in_order(steps: Sequence[Step], by_line: dict[int, Hit]) -> list[Hit]:
         *(hit for hit in firm if DIAGNOSED < hit.rule.rank <= FIRST_ERROR),
         *probes,
         *(hit for hit in warnings if hit.rule.rank <= CAUSE),
-        *(hit for hit in firm + warnings if hit.rule.rank == SYMPTOM),
+        *(hit for hit in firm if hit.rule.rank == SYMPTOM),
         *(hit for hit in firm if hit.rule.rank == ENDING and not has_own_error),
     ]
 
 
 def _is_just_before(warning: Hit, failed: Sequence[Step]) -> bool:
-    return any(0 <= line.number - warning.line.number <= _NEARBY for step in failed for line in step.errors)
+    distances = (line.number - warning.line.number for step in failed for line in step.errors)
+    return any(-_MESSAGE_LINES <= distance <= _NEARBY for distance in distances)
 
 
 def _needs_earlier_build(hits: Sequence[Hit], steps: Sequence[Step]) -> bool:

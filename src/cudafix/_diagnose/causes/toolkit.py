@@ -39,7 +39,7 @@ CAUSES = (
             Rule("tvm-ffi, TileLang, torch", r"cuda (toolkit |installation )?(was )?not found|no cuda toolkit found|(could not|cannot|failed to) (automatically )?(find|detect|locate) (the )?cuda(toolkit(?!.*(cudart|include))| toolkit| installation| path| root| libraries|\W*$| \((?!.*(cudart|include)))", "RuntimeError: Could not find CUDA installation. Please set CUDA_HOME environment variable.", also=_OR_ELSEWHERE),
             Rule("flash-attn, apex", r"nvcc was not found", "setup.py:118: UserWarning: flash_attn was requested, but nvcc was not found.", rank=SYMPTOM, in_warning=True, also=_OR_ELSEWHERE),
             Rule("flash-attn, mamba", r"name 'bare_metal_version' is not defined", "NameError: name 'bare_metal_version' is not defined", also=_OR_ELSEWHERE),
-            Rule("setup.py", r"^typeerror: .*nonetype|winerror 2\]", "    subprocess.check_output([cuda_dir + \"/bin/nvcc\", \"-V\"])\nTypeError: unsupported operand type(s) for +: 'NoneType' and 'str'", near=r"bin.{1,4}nvcc|['\"]nvcc['\"]|bare_metal_version|join\(cuda_home", also=_OR_ELSEWHERE),
+            Rule("setup.py", r"^typeerror: .*nonetype|winerror 2\]", "    subprocess.check_output([cuda_dir + \"/bin/nvcc\", \"-V\"])\nTypeError: unsupported operand type(s) for +: 'NoneType' and 'str'", near=r"bin.{1,4}nvcc['\"]|['\"]nvcc['\"]|bare_metal_version|join\(cuda_home", also=_OR_ELSEWHERE),
         ),
     ),
     Cause(
@@ -64,7 +64,7 @@ CAUSES = (
             Rule("sh", r"sh: .*(not found|no such file|permission denied|is a directory)", "/opt/my cuda/bin/nvcc -c k.cu\n/bin/sh: 1: /opt/my: not found", near=r"(?m)(^|\] )/[^\s:]+( [\w()+.-]+)+(/[^\s:]+)?/bin/nvcc\s+-", rank=ROOT),
             Rule("gcc, ld", r"not found|no such file|cannot find", "c++ -I:/usr/local/cuda/include -c k.cpp\nk.cpp:1:10: fatal error: cuda.h: No such file or directory", near=r"(?m)cuda_home\W{1,4}(:/|/[^\s:'\"]+:(/|['\"]|$)|\w:[^'\"\n]*;)|(-i|-l|-isystem )(:/|/[^\s:]*cuda[^\s:]*:/)", rank=ROOT),
             Rule("cmd.exe", r"'c:\\program' is not recognized", r"'C:\Program' is not recognized as an internal or external command,", rank=ROOT),
-            Rule("nvcc", r"a single input file is required", "nvcc -I/opt/my cuda/include -c k.cu\nnvcc fatal   : A single input file is required for a non-link phase when an outputfile is specified", near=r" -(i|isystem )\S+ [^\s-]*cuda\S*[/\\]|cuda_home", also=("source-error",)),
+            Rule("nvcc", r"a single input file is required", "nvcc -I/opt/my cuda/include -c k.cu\nnvcc fatal   : A single input file is required for a non-link phase when an outputfile is specified", near=r" -(i|isystem )\S+ [^\s-]*cuda\S*[/\\].*\n.*single input|cuda_home=['\"]?/\S+ \S*cuda", also=("source-error",)),
             Rule("ninja, make", r"build stopped|\*\*\* ", ":/usr/local/cuda/bin/nvcc -c k.cu\nninja: build stopped: subcommand failed.", near=r"(?m)(^|\] )(:/|/\S+:/|/[^\s:]+( [\w()+.-]+)+/)\S*bin/nvcc\s", rank=SYMPTOM),
         ),
     ),

@@ -1,0 +1,1 @@
+"""Finds the installed extensions that don't fit this torch, CUDA or GPU. It only reads their files."""

@@ -1,0 +1,77 @@
+"""cudafix check"""
+
+from __future__ import annotations
+
+import argparse
+import difflib
+import json
+import os
+
+from packaging.utils import canonicalize_name
+
+from .._check.environment import Environment, probe
+from .._check.metadata import Package
+from .._check.packages import find_packages
+from .._check.verdict import problems_of
+from .._model.versions import dotted
+from .._output.notices import say
+from .._probe.interpreter import this_interpreter
+
+
+def main(args: argparse.Namespace) -> int:
+    python = this_interpreter()
+    python_path = map(os.path.abspath, filter(None, os.environ.get("PYTHONPATH", "").split(":")))
+    packages = find_packages([*python_path, *python.sites])
+    try:
+        chosen = list(dict.fromkeys(each for word in args.packages for each in _named(word, packages)))
+    except LookupError as error:
+        say(str(error))
+        return 2
+    environment = probe(python, os.environ, [*packages, *chosen])
+    verdicts = {package: problems_of(package, environment) for package in chosen or packages}
+    problems = [(package, problem) for package, found in verdicts.items() for problem in found or ()]
+    for path, reason in environment.loader.unreadable.items():
+        say(f"skipped {path}: {reason}")
+    if args.json:
+        rows = [{**vars(problem), "package": package.name} for package, problem in problems]
+        print(json.dumps({"problems": rows}, indent=2))
+    else:
+        checked = [package.name for package, found in verdicts.items() if found is not None]
+        unfit = list(dict.fromkeys(package.name for package, _ in problems))
+        print(_header(environment, checked), *(problem for _, problem in problems), sep="\n\n")
+        print(f"\nNOT OK: {', '.join(unfit)}" if unfit else "\nOK: nothing was found that doesn't fit.")
+    return 1 if problems else 0
+
+
+def _named(word: str, packages: list[Package]) -> list[Package]:
+    """By its name in any spelling, by the name that it is imported under, or by its source folder."""
+    if "/" in word or word in (".", ".."):
+        folder = os.path.abspath(word)
+        found = [each for each in find_packages([folder, f"{folder}/src"]) if each.libraries]
+        if not found:
+            raise LookupError(f"there is no compiled extension in {word}")
+        return found
+    key = canonicalize_name(word)
+    found = [each for each in packages if each.key == key]
+    found = found or [each for each in packages if word and word.partition(".")[0] in each.top_names]
+    if not found:
+        similar = difflib.get_close_matches(key, [each.key for each in packages], n=1, cutoff=0.8)
+        raise LookupError(f"{word!r} is not installed" + (f"; did you mean {similar[0]}?" if similar else ""))
+    return found
+
+
+def _header(environment: Environment, checked: list[str]) -> str:
+    torch = environment.torch
+    if torch:
+        torch_text = f"{torch.version}, {f'CUDA {dotted(torch.cuda)}' if torch.cuda else 'no CUDA'}"
+    else:
+        state = "can't be read" if environment.torch_package else "not installed"
+        torch_text = f"{state}, so nothing was compared with it"
+    gpus = "; ".join(f"{name}, capability {dotted(capability)}" for name, capability in environment.gpus)
+    rows = {
+        "Python": f"{dotted(environment.python.version)}, {environment.python.executable}",
+        "torch": torch_text,
+        "GPUs": gpus or "none in sight, so GPU code was not checked",
+        "Checked": ", ".join(checked) or "nothing: no library here links torch or CUDA",
+    }
+    return "\n".join(f"{label:10}{text}" for label, text in rows.items())
