@@ -1,6 +1,6 @@
 """A project that knows nothing of cudafix.
 
-cudafix run -- pip install --no-build-isolation .
+cudafix run -- pip install .
 python -c "import torch, cuda_versions; print(cuda_versions.cusolver())"
 """
 

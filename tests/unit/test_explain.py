@@ -20,7 +20,7 @@ from unit.samples import FIELD, REPORTED, WRITTEN, ids, is_right
 RULES = [(cause.id, rule) for cause in CAUSES.values() for rule in cause.rules]
 # The right cause of these is listed, but not first; or the log alone does not show it.
 KNOWN_MISSES = {
-    *("d-toolkit-parts-mismatch-2", "vllm-pip-version-check"),
+    *("d-toolkit-parts-mismatch-2", "vllm-pip-version-check", "vllm-windows-registry"),
     *("deepspeed-ci-ccl", "te-stopiteration", "tilelang-z3-load"),
 }
 

@@ -37,7 +37,7 @@ WORDINGS = (
     Wording(LIBRARY, "ninja", r"lib(cu\w+|nv\w+|nccl)\.(?:so|a)[\d.]*', needed by", "ninja: error: '/opt/cuda/lib64/libcublas.so', needed by 'ext.so', missing and no known rule to make it"),
     Wording(LIBRARY, "CMake", r"(?:^|target \")cuda::(\w+)(?:$|\")", 'Target "ext" links to target "CUDA::cublas" but the target was not found.'),
     Wording(LIBRARY, "CMake", r"\bcuda_(\w+?)_lib(?:rary)?(?: \(advanced\)|-notfound)", "CUDA_cublas_LIBRARY (ADVANCED)"),
-    Wording(SHARED_LIBRARY, "the loader", r"\blib([\w+-]+)\.so[\d.]*(?:: cannot open shared| => not found)", "ImportError: libcudart.so.12: cannot open shared object file: No such file or directory"),
+    Wording(SHARED_LIBRARY, "the loader", r"\blib([\w+-]+(?:\.\d+)*)\.so[\d.]*(?:: cannot open shared| => not found)", "ImportError: libcudart.so.12: cannot open shared object file: No such file or directory"),
     Wording(SHARED_LIBRARY, "torch", r"\blib([\w+-]+)\.so\S* not found in the system path", "ValueError: libcublas.so.*[0-9] not found in the system path"),
     Wording(SHARED_LIBRARY, "NVRTC, cuDNN", r"(?:failed to|could not|unable to) (?:open|load) (?:library |any of )?\W?lib([\w+-]+)\.so", "nvrtc: error: failed to open libnvrtc-builtins.so.12.1."),
     Wording(SHARED_LIBRARY, "Windows", r"(?:not find|not locate|not load|failed to|error loading)\b.*?\b((?:cu|nv)[a-z_-]+)64_[\d_]+\.dll", "Could not locate cudnn_ops64_9.dll. Please make sure it is in your library path!"),

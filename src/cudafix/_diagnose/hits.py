@@ -57,8 +57,8 @@ def _rules_that_fit(line: str) -> list[tuple[str, Rule, tuple[str, str]]]:
     own = _OWN_MESSAGE.search(line)
     if own and own[1] in CAUSES and own[1] != "unknown":
         return [(own[1], _OWN_RULE, ("", ""))]
-    kind, name = absence_in(line)
     is_authors = _AUTHORS_WORDS.search(line)
+    kind, name = ("", "") if is_authors else absence_in(line)
     return [
         (cause.id, rule, (kind, name))
         for cause, rule, pattern in _compiled_rules()

@@ -40,7 +40,7 @@ _GLOG_LEVELS = {"i": "info", "w": "warning", "e": "error"}
 _PLACE = r"(?::\d+(?::\d+)?|\(\d+(?:, ?\d+)?\)) ?: "
 COMPILER_ERROR = re.compile(rf"{_PLACE}(fatal |catastrophic )?error\b")
 EXCEPTION = re.compile(
-    r"([\w.]+error|[\w.]*(exception|interrupt)|[\w.]+\.(exc|errors?)\.\w+)(: |:?$| {3,}traceback)"
+    r"([\w.]+error|[\w.]*(exception|interrupt)|[\w.]+\.(exc|errors?)\.\w+)(: |:?$|\(['\"]| {3,}traceback)"
 )
 _NO_METRIC = r"(?![ :=]*\d*\.\d)"  # As in `error: 0.2`.
 _ERROR = re.compile(

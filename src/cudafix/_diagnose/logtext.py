@@ -16,6 +16,10 @@ _ESCAPES = re.compile(
 _PLAIN = {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\xa0": " ", "\ufeff": ""}
 # UTF-8 quotes after PowerShell has read them as a Windows code page.
 _PLAIN.update({q.encode().decode(page): "'" for q in "\u2018\u2019" for page in ("cp1252", "cp437", "cp850")})
+# The word "error" after a place in a file, as gcc translates it.
+_TRANSLATED_ERROR = re.compile(
+    r"(?<=\d: )(Fehler|erreur|errore|erro|错误|錯誤|エラー|오류|ошибка) ?[:\uff1a] ?"
+)
 
 
 def blocks(chunks: Iterable[str]) -> Iterator[str]:
@@ -48,4 +52,4 @@ def _cleaned(text: str) -> str:
             text = text.replace(fancy, plain)
         # Windows-1252 quotes are invalid UTF-8.
         text = re.sub("\ufffd([\\w+=./-]{1,80})\ufffd", r"'\1'", text)
-    return text
+    return _TRANSLATED_ERROR.sub("error: ", text)

@@ -56,6 +56,7 @@ CAUSES = (
             Rule("CUDA", r"no kernel image|nokernelimagefordevice|no_binary_for_gpu|invalid ?device ?function|cuda ?error\W{1,8}(code\W{1,3})?209\b", "RuntimeError: CUDA error: no kernel image is available for execution on the device"),
             Rule("torch", r"is not compatible with the current pytorch", "NVIDIA GeForce RTX 5090 with CUDA capability sm_120 is not compatible with the current PyTorch installation.", rank=SYMPTOM, in_warning=True, also=("unsupported-gpu-arch",), advice="install a torch that was built for this GPU: https://pytorch.org/get-started/locally/"),
             Rule("tiny-cuda-nn and others", r"could not find compatible \w+ extension for compute capability|was built for sm\d+", "OSError: Could not find compatible tinycudann extension for compute capability 70."),
+            Rule("xFormers and others", r"requires device with capability|kernel .* is for sm\d+.*but was built for", "requires device with capability < (5, 0) but your GPU has capability (12, 0) (too new)", rank=SYMPTOM),
         ),
     ),
     Cause(
@@ -69,6 +70,7 @@ CAUSES = (
             Rule("NVIDIA's container runtime", r"please update your driver", "nvidia-container-cli: requirement error: unsatisfied condition: cuda>=12.8, please update your driver to a newer version"),
             Rule("the loader", r"undefined symbol:? cu(greenctx|tensormap|library|kernel|multicast|launchkernelex|devresource|\w+_v[3-9])", "ImportError: ext.so: undefined symbol: cuGreenCtxDestroy", rank=ROOT, also=("libcuda-not-linkable",)),
             Rule("the driver's JIT", r"application ptx input.*unsupported \.version", "ptxas application ptx input, line 9; fatal   : Unsupported .version 8.4; current version is '8.2'", rank=ROOT),
+            Rule("Triton, CUDA", r"device kernel image is invalid|cuda_error_invalid_image|ptx jit compil\w+ (failed|library not found)", "RuntimeError: Triton Error [CUDA]: device kernel image is invalid", rank=SYMPTOM, also=("no-kernel-image",)),
         ),
     ),
     Cause(

@@ -39,6 +39,8 @@ CAUSES = (
             Rule("CMake, pkg-config", r"could not find (opengl|egl|x11|zlib|openssl|mpi|boost|jpeg|png|blas|curl|numa)\b|was not found in the pkg-config|no package '\S+' found", "Could NOT find OpenGL (missing: OPENGL_INCLUDE_DIR)"),
             Rule("DeepSpeed", r"unable to (jit load|pre-compile).*async_io", "RuntimeError: Unable to JIT load the async_io op due to it not being compatible", advice="install libaio-dev (apt) or libaio-devel (dnf), or turn the op off with DS_BUILD_AIO=0"),
             Rule("ld", r"(?!.*(ext|cuda|kernel|helper|torch|c10))[a-z][\w+.-]+", "/usr/bin/ld: cannot find -lmkl", LIBRARY, rank=FIRST_ERROR, also=("source-error",)),
+            Rule("the loader", r"(?!(cu|nv|torch|c10))[\w.+-]+", "ImportError: libpython3.10.so.1.0: cannot open shared object file: No such file or directory", SHARED_LIBRARY, near=r"(?<![/\w])lib[\w.+-]+: cannot open shared", rank=SYMPTOM),
+            Rule("CMake", r"^could not find (?!torch|pybind|python|cuda|cudnn|nccl)\w+ \(missing|package configuration file provided by \"(?!torch|pybind|cuda)", "CMake Error at CMakeLists.txt:9 (find_package):\nCould NOT find SuiteSparse (missing: SuiteSparse_INCLUDE_DIR)", near=r"cmake error", rank=FIRST_ERROR),
         ),
     ),
     Cause(
@@ -70,6 +72,7 @@ CAUSES = (
             Rule("torch", r"checking compiler version for cl", "UserWarning: Error checking compiler version for cl: [WinError 2] The system cannot find the file specified", rank=SYMPTOM, in_warning=True),
             Rule("MSVC", r"(corecrt|crtdefs|basetsd|io|windows)\.h", "pyconfig.h(59): fatal error C1083: Cannot open include file: 'io.h': No such file or directory", HEADER, advice="add the Windows SDK in the Visual Studio Installer, and " + _DEVELOPER_PROMPT),
             Rule("MSVC", r"c1083:.*['\"](c(std\w+|math|string|assert)|std(def|io|lib|int)\.h|iostream|vector|string|memory)['\"]", "k.h(5): fatal error C1083: Cannot open include file: 'cstdint': No such file or directory", rank=ROOT),
+            Rule("where.exe, under torch", r"could not find files for the given pattern|^compiler version for cl: ", "INFO: Could not find files for the given pattern(s).", near=r"\bcl\b|cpp_extension|setting up cuda|pattern\(s\)\.\Z", in_warning=True, rank=SYMPTOM),
         ),
     ),
     Cause(
@@ -118,6 +121,7 @@ CAUSES = (
             Rule("CCCL", r"traditional preprocessor", "preprocessor.h(20): fatal error C1189: #error: MSVC/cl.exe with traditional preprocessor is used.", advice='turn on MSVC\'s standard preprocessor: set "CL=/Zc:preprocessor"'),
             Rule("gcc", r"internal compiler error: (?!killed)", "k.cu:62:5: internal compiler error: in maybe_undo_parenthesized_ref, at cp/semantics.c:1739", rank=FIRST_ERROR, advice="the compiler itself crashed: use another gcc, most often a newer one"),
             Rule("Triton", r"__triton_launcher\.c\(\d+\): error c2059", "__triton_launcher.c(123): error C2059: syntax error: '}'"),
+            Rule("libraries that need C++11", r"#error.*(requires|needs?) .{0,40}(c\+\+ ?11|iso c\+\+ 2011)", "variant.h:243:2: error: #error \"MPark.Variant requires C++11 support.\"", rank=ROOT, also=("cxx-standard-too-old",)),
         ),
     ),
     Cause(
@@ -152,6 +156,7 @@ CAUSES = (
         rules=(
             Rule("the system", r"no space left on device|disk quota exceeded|not enough space on the disk", "k.cu:9:1: fatal error: error writing to /tmp/cc.s: No space left on device", rank=ROOT),
             Rule("nvcc", r"internal error: writing file|could not open output file.*tmpxft|file size limit exceeded", "ptxas fatal   : Internal error: writing file"),
+            Rule("Python", r"(permission denied|read-only file system): '\S*(torch_extensions|\.cache|\.triton|torchinductor)", "PermissionError: [Errno 13] Permission denied: '/.cache/torch_extensions'"),
         ),
     ),
     Cause(

@@ -73,6 +73,7 @@ CAUSES = (
             Rule("the loader", r"__nvjitlink\w+|nccl[a-z]\w+|cublaslt\w+|cudnn\w+|cupti\w+", "ImportError: ext.so: undefined symbol: ncclCommRegister", SYMBOL, also=("cuda-lib-not-linkable",)),
             Rule("torch, XLA", r"cudnn version incompatibility|sublibrary_version_mismatch|incompatible cudnn in the ld_library_path|loaded runtime cudnn library.*but source", "RuntimeError: cuDNN version incompatibility: PyTorch was compiled against (9, 10, 2) but found runtime version (9, 1, 0).", rank=ROOT),
             Rule("nvJitLink", r"newer version of nvjitlink", "ERROR 4 in nvvmAddNVVMContainerToProgram, may need newer version of nvJitLink library", also=("toolkit-parts-mismatch",)),
+            Rule("the loader", r"version lib(cu|nv)\S+ not defined in file", "ImportError: ext.so: symbol cudaFreeAsync version libcudart.so.11.0 not defined in file libcudart.so.11.0", also=("cuda-lib-not-loadable",)),
         ),
     ),
     Cause(
@@ -85,7 +86,7 @@ CAUSES = (
             Rule("the loader", r"cuda|nvidia-ml", "ImportError: libcuda.so.1: cannot open shared object file: No such file or directory", SHARED_LIBRARY, advice="this library comes with NVIDIA's driver: run on a machine that has one, and start a container with --gpus all"),
             Rule("CTranslate2, cuda-pathfinder", r"library (lib)?(cu|nv)\S+ is not found or cannot be loaded|failure finding \"(lib)?(cu|nv)", "RuntimeError: Library libcublas.so.12 is not found or cannot be loaded"),
             Rule("NVRTC", r"nvrtc: error: failed to load builtins", "nvrtc: error: failed to load builtins"),
-            Rule("Windows", r"\.dll\W* (\(or one|or one) of its dependencies|winerror 126|dll load failed( while importing (?!\w*_(c|cuda|ext)\b)\w+)?: the specified module", "FileNotFoundError: Could not find module 'C:\\app\\ggml.dll' (or one of its dependencies).", rank=SYMPTOM, also=("torch-abi-mismatch",)),
+            Rule("Windows", r"\.dll\W* (\(or one|or one) of its dependencies|winerror 126|dll load failed( while importing (?!\w*_(c|cuda|ext)\b)\w+)?: .*(modul|模块)", "FileNotFoundError: Could not find module 'C:\\app\\ggml.dll' (or one of its dependencies).", rank=SYMPTOM, also=("torch-abi-mismatch",)),
             Rule("Unsloth, bitsandbytes, JAX", r"cuda is not linked properly|cuda setup failed despite|libcudart\.so not found|unable to load cu(sparse|dnn|blas|solver|fft|pti)|cudnn_status_sublibrary_loading_failed|libnvvm cannot be found", "ImportError: CUDA is not linked properly.", rank=SYMPTOM),
         ),
     ),

@@ -1,12 +1,12 @@
 """A package that can't be installed, or that is installed and won't load."""
 
-from ..absences import MODULE, SHARED_LIBRARY, SYMBOL
+from ..absences import MODULE, PROGRAM, SHARED_LIBRARY, SYMBOL
 from ..record import NO_ISOLATION, ROOT, SET_UP, SYMPTOM, Cause, Fix, Rule, linux
 
-_INSTALLER = r"pip-build-env|builds-v\d|build (wheel|editable|dependencies|backend)|build.isolation|build_meta|setup\.py|preparing (editable )?metadata|pep517|subprocess-exited|end of output"
+_INSTALLER = r"pip-build-env|builds-v\d|build (wheel|editable|dependencies|backend)|build.isolation|build_meta|setup\.py|preparing (editable )?metadata|pep517|get_requires_for_build|subprocess-exited|end of output"
 ISOLATED_TORCH = r"(pip-build-env|builds-v\d)\S+[/\\]torch[/\\]"
 # How projects name their compiled part.
-_COMPILED_PART = r"(\w+\.)*(_(c|ext|kernels?|core|lib)\w*|\w+_(cuda|c|cpp|cc|plugin|kernels?|ext|ops|backend)|csrc|lib\w+|fused\w*|multiscaledeformableattention)"
+_COMPILED_PART = r"(?!torch\.|triton\.[a-z])(\w+\.)*(_(?!ssl|bz2|lzma|sqlite|ctypes|tkinter|distutils|_)\w+|\w+_(cuda|c|cpp|cc|plugin|kernels?|ext|ops|backend)|csrc|lib\w+|fused\w*|multiscaledeformableattention)"
 
 CAUSES = (
     Cause(
@@ -29,6 +29,9 @@ CAUSES = (
         rules=(
             Rule("setuptools, pip", r"invalid command 'bdist_wheel'|cannot import 'setuptools\.build_meta'", "error: invalid command 'bdist_wheel'"),
             Rule("setup.py", r"packaging|psutil|numpy|wheel|setuptools|cython|pybind11", "Preparing metadata (setup.py) ... error\nModuleNotFoundError: No module named 'packaging'", MODULE, near=_INSTALLER, also=("build-isolation",)),
+            Rule("setup.py", r"(.*/)?(cmake|git|make|cargo|swig|patchelf)(\.exe)?", "FileNotFoundError: [Errno 2] No such file or directory: 'cmake'", PROGRAM, advice="install the program named above; for CMake: {install} cmake"),
+            Rule("setup.py", r"cmake (must be installed|is required|executable not found)|(cannot|could not) find cmake|can't find rust compiler|(setuptools|wheel)\b.{0,30}(not found|not installed)|package configuration file provided by \"pybind11", "RuntimeError: CMake must be installed to build the following extensions: ext"),
+            Rule("setup.py", r"(?!torch$|ninja$)\w+", "  File \"<string>\", line 9, in <module>\nModuleNotFoundError: No module named 'skbuild'", MODULE, near=r"(setup\.py|<string>)\", line \d+.*\n(.*\n)?modulenotfounderror", rank=SYMPTOM, also=("build-isolation",)),
         ),
     ),
     Cause(
@@ -41,6 +44,7 @@ CAUSES = (
             Rule("pip", r"(no matching distribution found for|satisfies the requirement) \S*(\+cu\d|-cu\d|cuda|triton|torch|xformers|flash|nvidia|jaxlib)", "ERROR: No matching distribution found for spconv-cu128"),
             Rule("the loader", r"glibc_2[\d.]+' not found", "ImportError: /lib64/libc.so.6: version `GLIBC_2.32' not found (required by /site/ext.so)", advice="the binary needs a newer glibc than this system has, so build it here: {rebuild}"),
             Rule("pip", r"no matching distribution found for", "ERROR: No matching distribution found for autoawq", near=r"\A(?![\s\S]*(retrying|connection|sslerror))", rank=SYMPTOM),
+            Rule("NVIDIA's stub packages, pip", r"(didn't|did not|could not|couldn't) find (a )?(\S+ )?wheel for|requires a different python|no (prebuilt|pre-built|precompiled) (wheel|binary).*error|error.*no (prebuilt|pre-built|precompiled) ", "RuntimeError: Didn't find wheel for tensorrt-llm 0.15.0"),
         ),
     ),
     Cause(
@@ -58,6 +62,8 @@ CAUSES = (
             Rule("Python", r"\w*(ops|backend|rasteriz\w+|_knn|kernels?)|tinycudann|nvdiffrast|pytorch3d|torch_(scatter|sparse|cluster)|flash_attn\w*|causal_conv1d|mamba_ssm|apex", "ModuleNotFoundError: No module named 'diff_gaussian_rasterization'", MODULE, rank=SYMPTOM, advice="it is not installed here, often since its build failed: install it, and read that log"),
             Rule("many projects", r"error: .*((kernels?|extensions?|ops|backend|plugin) (could not|cannot|can't) be (loaded|imported|found)|(failed|unable) to (import|load) (the )?(lib\w+(?!\w|\.so)|\S*(cuda|c\+\+) (ext|kernel|op))|(kernels?|extensions?) (is |are )?not (installed|available|built|compiled)|please (compile|build) )", "AssertionError: AWQ kernels could not be loaded.", rank=SYMPTOM, also=("torch-abi-mismatch",)),
             Rule("PyG's packages", r"has cuda version 0\.0|'nonetype' object has no attribute 'origin'|could not find module '_\w+_(cuda|cpu)'", "AttributeError: 'NoneType' object has no attribute 'origin'", rank=ROOT),
+            Rule("many projects", r"error: .*((extension|kernel|_cuda|_c)\b.{0,60} (is |was |are )?(not (found|available|installed|compiled)|wasn't built)|seems to be not installed|could not run '\w+::\w+' with arguments from the 'cuda' backend|install (nvidia )?apex)|operator wasn't built|wasn't buil[dt] with cuda|bitsandbytes_cpu\.so: undefined", "RuntimeError: the custom CUDA extension fused_mlp_cuda module is not found.", rank=SYMPTOM),
+            Rule("Python", r"'nonetype' object (has no attribute|is not callable)", "    out = selective_scan_cuda.fwd(x)\nAttributeError: 'NoneType' object has no attribute 'fwd'", near=r"(\w_cuda|\b_c|_ext|causal_conv1d_f\w+|selective_scan_fn|flash_attn\w*)[.(].*\n(.*\n)?\w+error: 'nonetype'", rank=SYMPTOM),
         ),
     ),
     Cause(
@@ -73,8 +79,10 @@ CAUSES = (
             Rule("torch and others", r"compiled against a different version|pytorch version mismatch|(was|were) (compiled|built) (with|for|against) (a different )?(py)?torch", "RuntimeError: This extension was compiled against a different version of PyTorch"),
             Rule("pybind11", r"generic_type: .*(already registered|unknown base type)", 'ImportError: generic_type: type "Op" referenced unknown base type "torch::jit::Node"'),
             Rule("Windows", r"the specified procedure could not be found|winerror 127", "ImportError: DLL load failed while importing _C: The specified procedure could not be found."),
-            Rule("Windows", rf"dll load failed while importing {_COMPILED_PART}:", "ImportError: DLL load failed while importing flash_attn_2_cuda: The specified module could not be found.", rank=SYMPTOM, also=("cuda-lib-not-loadable",)),
-            Rule("Windows", r"dll load failed(?!.*specified module)", "ImportError: DLL load failed: Die angegebene Prozedur wurde nicht gefunden.", rank=SYMPTOM, also=("cuda-lib-not-loadable",)),
+            Rule("Windows", r"dll load failed while importing \w*_(c|cuda|ext):", "ImportError: DLL load failed while importing flash_attn_2_cuda: The specified module could not be found.", rank=SYMPTOM, also=("cuda-lib-not-loadable",)),
+            Rule("Windows", r"dll load failed(?!.*(modul|模块))", "ImportError: DLL load failed: Die angegebene Prozedur wurde nicht gefunden.", rank=SYMPTOM, also=("cuda-lib-not-loadable",)),
+            Rule("torchao", r"cpp extensions due to incompatible torch", "Skipping import of cpp extensions due to incompatible torch version 2.7.1 for torchao version 0.15.0", rank=SYMPTOM, in_warning=True, also=("package-version-skew",)),
+            Rule("the loader", r"c10|torch(_cpu|_python)?", "ImportError: libc10.so: cannot open shared object file: No such file or directory", SHARED_LIBRARY, also=("cuda-lib-not-loadable",), advice="import torch before the extension; if that is done already, rebuild it: {rebuild}"),
         ),
     ),
     Cause(
@@ -98,11 +106,13 @@ CAUSES = (
             Rule("NumPy", r"compiled using numpy 1\.x cannot be run|numpy\.dtype size changed|_array_api not found|numpy\.core\.multiarray failed to import", "ValueError: numpy.dtype size changed, may indicate binary incompatibility.", advice='a package was built for another NumPy: upgrade it, or {install} "numpy<2"'),
             Rule("FlashInfer, MMCV", r"version \(\S+\) does not match \S+ version|is used but incompatible", "AssertionError: MMCV==2.2.0 is used but incompatible. Please install mmcv>=2.0.0rc4, <2.2.0."),
             Rule("Python", r"cannot import name '\w+' from '(torch|triton)\b|no module named '(torch|triton|torchvision)\.|module '(torch|triton)[\w.]*' has no attribute|_jit_compile\(\) (missing|got)", "ImportError: cannot import name 'triton_key' from 'triton.compiler.compiler'", rank=SYMPTOM),
-            Rule("Python", r"cannot import name '(?!_)\w+' from '[\w.]+' \(\S*-packages|no module named '\w+\.[a-z][\w.]*(?<!_ext)(?<!_cuda)'", "ImportError: cannot import name 'ContextBlock' from 'mmcv.ops' (/venv/lib/python3.9/site-packages/mmcv/ops/__init__.py)", rank=SYMPTOM),
-            Rule("Python", r"attributeerror: module '[\w.]+' has no attribute|typeerror: .*(unexpected keyword argument|positional arguments? but|required positional argument|incompatible function arguments)|importerror: cannot import name '(?!_)\w+'( from '[\w.]+')?$", "  File \"/venv/lib/python3.9/site-packages/ext/ops.py\", line 3, in <module>\nAttributeError: module 'numpy' has no attribute 'float'", near=r"-packages[/\\]\S+ line \d+.*\n(.*\n){0,3}(attribute|type|import)error", rank=SYMPTOM),
+            Rule("Python", r"cannot import name '(?!_|\w+_cuda')\w+' from '[\w.]+' \(\S*-packages|no module named '\w+\.[a-z][\w.]*(?<!_ext)(?<!_cuda)'", "ImportError: cannot import name 'ContextBlock' from 'mmcv.ops' (/venv/lib/python3.9/site-packages/mmcv/ops/__init__.py)", rank=SYMPTOM),
+            Rule("Python", r"typeerror: .*(unexpected keyword argument|positional arguments? but|required positional argument|incompatible function arguments)|importerror: cannot import name '(?!_|\w+_cuda')\w+'( from '[\w.]+')?$", "  File \"/venv/lib/python3.9/site-packages/ext/ops.py\", line 3, in <module>\nTypeError: fwd(): incompatible function arguments.", near=r"-packages[/\\]\S+ line \d+.*\n(.*\n){0,3}(attribute|type|import)error", rank=SYMPTOM),
             Rule("pybind11", r"type not registered yet", "ImportError: arg(): could not convert default argument 'timer' into a Python object (type not registered yet?)", also=("torch-abi-mismatch",)),
             Rule("pip, uv, CMake", r"resolutionimpossible|have conflicting dependencies|compatibility with cmake < 3\.5 has been removed|cmake [\d.]+ or higher is required", "ERROR: Cannot install ext and torch==2.9.1 because these package versions have conflicting dependencies."),
             Rule("Cython", r"cython\.compiler\.errors\.compileerror", "Cython.Compiler.Errors.CompileError: ext/kernel.pyx", rank=SYMPTOM, also=("source-error",)),
+            Rule("Triton", r"^(type|attribute)error\(.*(unexpected keyword|(module|'tensor' object) .*has no attribute)|^compilationerror.*has no attribute", "CompilationError: at 33:37:\nTypeError(\"sum() got an unexpected keyword argument 'keep_dims'\")", advice="the kernel was written for another Triton: install the release that the project names"),
+            Rule("many projects", r"error: .*(requires? \S+ ?(version )?(>=|==|<=?) ?\d.* (but|found|got)\b|\b\S+ ?(>=|==)[\d.]+ is required|version mismatch|incompatible (with )?\S+ version)|undefined symbol: ijit_|^attributeerror: (partially initialized )?module '[\w.]+' has no attribute", "ImportError: transformers requires tokenizers>=0.20, but found 0.19.1", rank=SYMPTOM),
         ),
     ),
 )

@@ -54,6 +54,8 @@ CAUSES = (
             Rule("ptxas", r"ptxas\b.*\b(error|fatal)\s+:", "ptxas error   : Entry function 'k' uses too much shared data", rank=FIRST_ERROR),
             Rule("nvcc, MSVC", r"nvcc fatal\s*: (unknown option|a single input file)|error d80\d\d", "cl : Command line error D8021 : invalid numeric argument '/Wno-attributes'", rank=FIRST_ERROR, advice="the project passes a flag of another compiler: remove it, or use a release that supports this platform"),
             Rule("setup.py", r"^(key|name|attribute|type|syntax|unicodedecode|index)error:|^(filenotfound|assertion)error: .*(\.(txt|md|py|h|cuh)\b|include)|can't open file", "  File \"setup.py\", line 213, in get_extensions\nKeyError: 'cxx'", near=r"(setup\.py|<string>)\", line \d+.*\n(.*\n){0,2}\w+error|can't open file|error: cannot find .*include", rank=SYMPTOM),
+            Rule("Triton", r"^(triton\S*\.)?compilationerror: at \d", "triton.compiler.errors.CompilationError: at 31:16:", rank=SYMPTOM),
+            Rule("CMake, setuptools, git", r"^cmake error.*does not exist|is not an existing directory|cannot be absolute|setup script specifies an absolute path|multiple top-level packages|filename too long|filename longer than|don't know what to do with", "ValueError: path '/src/fps.cpp' cannot be absolute", rank=FIRST_ERROR),
         ),
     ),
     Cause(

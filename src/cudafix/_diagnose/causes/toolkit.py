@@ -40,6 +40,7 @@ CAUSES = (
             Rule("flash-attn, apex", r"nvcc was not found", "setup.py:118: UserWarning: flash_attn was requested, but nvcc was not found.", rank=SYMPTOM, in_warning=True, also=_OR_ELSEWHERE),
             Rule("flash-attn, mamba", r"name 'bare_metal_version' is not defined", "NameError: name 'bare_metal_version' is not defined", also=_OR_ELSEWHERE),
             Rule("setup.py", r"^typeerror: .*nonetype|winerror 2\]", "    subprocess.check_output([cuda_dir + \"/bin/nvcc\", \"-V\"])\nTypeError: unsupported operand type(s) for +: 'NoneType' and 'str'", near=r"bin.{1,4}nvcc['\"]|['\"]nvcc['\"]|bare_metal_version|join\(cuda_home", also=_OR_ELSEWHERE),
+            Rule("CMake, setup.py", r"no cuda compiler (was )?found|cuda compiler not found|error.*cuda_(home|path).* (must be|needs to be|to be) (set|defined)|error.*(please )?set (the )?\$?cuda_(home|path)", "No CUDA compiler found", also=_OR_ELSEWHERE),
         ),
     ),
     Cause(
@@ -120,7 +121,7 @@ CAUSES = (
         fixes=(INSTALL, Fix("install a newer CUDA toolkit of torch's major, and point CUDA_HOME at it")),
         testable_in_source=True,
         rules=(
-            Rule("nvcc", r"nvcc fatal\s*: (unknown option '-(?!-?[wf][a-z]|m(arch|avx|sse|tune|f16c|fma)|pthread|rdynamic)|value 'c\+\+\d\d' is not defined)", "nvcc fatal   : Unknown option '--compress-mode=size'", also=("torch-cuda-version-mismatch", "source-error")),
+            Rule("nvcc", r"nvcc fatal\s*: (unknown option '-(?![^']* )(?!-?[wf][a-z]|m(arch|avx|sse|tune|f16c|fma)|pthread|rdynamic)|value 'c\+\+\d\d' is not defined)", "nvcc fatal   : Unknown option '--compress-mode=size'", also=("torch-cuda-version-mismatch", "source-error")),
             Rule("nvcc", r"identifier \"(cu(mem|tensormap|launch|graph|library|kernel|func)\w+|cu_[a-z]+_\w+|cuda(graph|launch|mem|stream|func|devattr|getdriver|malloc|free|griddep|trigger)\w*|cublas(lt)?_(compute|matmul|tf32)\w+|cublascomputetype_t|cuda_r_\w+|__nv_(fp[468]|bfloat)\w+)\" is undefined|namespace \"cuda::ptx\" has no member", 'k.cu(78): error: identifier "CUmemAllocationProp" is undefined', rank=FIRST_ERROR, also=("source-error",)),
             Rule("flash-attn and others", r"(requires?|only supported on|needs) (cuda|nvcc) (toolkit )?(version )?(>= ?)?1\d(\.\d+)?|cuda (version )?1\d\.\d or (higher|later|newer) is required", "RuntimeError: This kernel requires CUDA 12.8 or later.", also=("torch-cuda-version-mismatch", "cuda-home-wrong")),
             Rule("nvcc", r"'(cicc|ptxas|cudafe\+\+)' died due to signal (11|6)\b", "nvcc error   : 'cicc' died due to signal 11 (Invalid memory reference)", also=("compiler-oom",), advice="nvcc itself crashed: try a newer one of torch's major"),
