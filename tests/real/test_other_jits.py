@@ -77,6 +77,10 @@ def test_with_a_gcc_that_nvcc_refuses(machine, name):
     for program in ("gcc", "g++", "c++"):
         m.put(f"/usr/local/bin/{program}", m.script_for_gcc(15, program))
     assert "unsupported GNU version" in jit(m, name)["message"]
+    if name == "flashinfer":  # It links the driver, which this gcc keeps as a need even if nothing calls it.
+        assert jit(m, name, CUDAFIX="1")["causes"][:1] == ["cuda-lib-not-loadable"]
+        m.succeed("/usr/bin/gcc", "-shared", "-xc", "/dev/null", "-o", "libcuda.so.1")
+        m.env["LD_LIBRARY_PATH"] = m.home
     assert "value" in (built := jit(m, name, CUDAFIX="1")), built
 
 

@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from .._model.plan import Plan
+from .errors import explained
 from .jit_builds import building
 from .output import TeeingSubprocess
 from .patches import Patches
@@ -28,9 +29,15 @@ def attach(module: ModuleType, patches: Patches, plan: Plan, planner: Planner) -
     patches.wrap(module, "generate_ninja_build_for_op", write_commands)
     patches.wrap(module, "run_ninja", run_ninja, "workdir")
     patches.wrap(getattr(module, "JitSpec", None), "build", _build, "self", "verbose")
+    patches.wrap(getattr(module, "JitSpec", None), "load", _load)
     runner = sys.modules.get("flashinfer.jit.cpp_ext")
     if getattr(runner, "subprocess", None) is subprocess:
         patches.set(runner, "subprocess", TeeingSubprocess())
+
+
+def _load(call: Callable[[], Any]) -> Any:
+    with explained():
+        return call()
 
 
 def _build(call: Callable[[], Any], spec: Any, _verbose: bool) -> Any:

@@ -21,7 +21,7 @@ def attach(module: ModuleType, patches: Patches, plan: Plan, planner: Planner) -
         with building(planner):
             return call()
 
-    patches.wrap(module, "compile_cuda", build, "code")
+    patches.wrap(module, "compile_cuda", lambda call, _code: build(call), "code")
     patches.wrap(module, "get_cplus_compiler", _host_compiler)
     if hasattr(module, "LibraryGenerator") and getattr(module, "subprocess", None) is subprocess:
         patches.wrap(module.LibraryGenerator, "compile_lib", build)
