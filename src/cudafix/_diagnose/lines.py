@@ -40,7 +40,8 @@ _GLOG_LEVELS = {"i": "info", "w": "warning", "e": "error"}
 _PLACE = r"(?::\d+(?::\d+)?|\(\d+(?:, ?\d+)?\)) ?: "
 COMPILER_ERROR = re.compile(rf"{_PLACE}(fatal |catastrophic )?error\b")
 EXCEPTION = re.compile(
-    r"([\w.]+error|[\w.]*(exception|interrupt)|[\w.]+\.(exc|errors?)\.\w+)(: |:?$|\(['\"]| {3,}traceback)"
+    r"([\w.]+error|[\w.]*(exception|interrupt)|[\w.]+\.((exc|errors?)\.|invalid|unsupported)\w+)"
+    r"(: |:?$|\(['\"]| {3,}traceback)"
 )
 _NO_METRIC = r"(?![ :=]*\d*\.\d)"  # As in `error: 0.2`.
 _ERROR = re.compile(
@@ -50,6 +51,7 @@ _ERROR = re.compile(
     r"|\bmake(\[\d+\])?: \*\*\*|build stopped|^segmentation fault|returned non-zero exit status"
     r"|\bld(\.\w+)?: (cannot|unable)|undefined reference to|^\S*sh: .*not found$|did not run successfully"
     r"|^failed to build|\.\.\. error$|errors? detected in the compilation"
+    r"|^fatal python error|^illegal instruction|\(core dumped\)|assertion [`'].*' failed|^no solution found"
 )
 _WARNING = re.compile(
     r"^warning\b|^\S+ warning\b|: (\w*warning|note|remark)\b|^\w+warning:|^cmake (\w+ )?warning|^(note|hint):"

@@ -9,6 +9,8 @@ SYSTEM_PACKAGES = (
     (r"glfw/\w+\.h|glfw3?", "libglfw3-dev", "glfw-devel"),
     (r"gl(es\d)?/\w+\.h|gl|glu|opengl|glesv2", "libgl-dev", "libglvnd-devel"),
     (r"x11/.+|x11", "libx11-dev", "libX11-devel"),
+    (r"pybind11/.+", "pybind11-dev", "pybind11-devel"),
+    (r"(nvinfer\w*|nvonnxparser)\.h", "libnvinfer-dev", "libnvinfer-devel"),
     (r"crypt\.h|crypt", "libcrypt-dev", "libxcrypt-devel"),
     (r"numa(if)?\.h|numa", "libnuma-dev", "numactl-devel"),
     (r"mpi\.h|mpi(_cxx)?", "libopenmpi-dev", "openmpi-devel"),

@@ -19,6 +19,8 @@ CAUSES = (
             Rule("ptxas", r"requires \.target sm_\d+|not supported on \.target|sm version specified by \.target is higher", "ptxas k.ptx, line 9; error   : Instruction 'wgmma' not supported on .target 'sm_80'", advice="the code needs a newer GPU: list only such architectures, as 9.0a, in TORCH_CUDA_ARCH_LIST"),
             Rule("CCCL", r"#error.*(only supported|requires?|only available).*sm_\d\d", 'atomic:12:4: error: #error "CUDA atomics are only supported for sm_60 and up on *nix and sm_70 and up on Windows."'),
             Rule("SageAttention, FlashInfer, flash-attn", r"required for compute capability|requires gpus with sm\d+|only supports (ampere|hopper) gpus", "RuntimeError: CUDA 12.8 or higher is required for compute capability 12.0.", rank=ROOT, also=("nvcc-too-old",)),
+            Rule("Triton", r"llvm error: (cannot select: intrinsic %llvm\.nvvm|unsupported rounding mode)|not supported in this architecture|too old to be supported by the triton|computecapability not supported", "LLVM ERROR: Cannot select: intrinsic %llvm.nvvm.shfl.sync.bfly.i32", advice="this Triton can't compile that for this GPU: upgrade torch and Triton for a new GPU, and use float16 or an older Triton for an old one"),
+            Rule("many projects", r"error\b.*(compute capability (below|lower|less)|unsupported (arch\b|architecture|compute capability|sm\b|gpu\b)|(requires?|needs) (a gpu with )?(compute capability|sm_?\d\d))", "RuntimeError: GPUs with compute capability below 7.0 are not supported.", rank=SYMPTOM),
         ),
     ),
     Cause(
@@ -71,6 +73,7 @@ CAUSES = (
             Rule("the loader", r"undefined symbol:? cu(greenctx|tensormap|library|kernel|multicast|launchkernelex|devresource|\w+_v[3-9])", "ImportError: ext.so: undefined symbol: cuGreenCtxDestroy", rank=ROOT, also=("libcuda-not-linkable",)),
             Rule("the driver's JIT", r"application ptx input.*unsupported \.version", "ptxas application ptx input, line 9; fatal   : Unsupported .version 8.4; current version is '8.2'", rank=ROOT),
             Rule("Triton, CUDA", r"device kernel image is invalid|cuda_error_invalid_image|ptx jit compil\w+ (failed|library not found)", "RuntimeError: Triton Error [CUDA]: device kernel image is invalid", rank=SYMPTOM, also=("no-kernel-image",)),
+            Rule("Numba", r"\[222\] call to cu", "LinkerError: [222] Call to cuLinkAddData results in UNKNOWN_CUDA_ERROR"),
         ),
     ),
     Cause(

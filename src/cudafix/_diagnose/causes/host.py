@@ -41,6 +41,7 @@ CAUSES = (
             Rule("ld", r"(?!.*(ext|cuda|kernel|helper|torch|c10))[a-z][\w+.-]+", "/usr/bin/ld: cannot find -lmkl", LIBRARY, rank=FIRST_ERROR, also=("source-error",)),
             Rule("the loader", r"(?!(cu|nv|torch|c10))[\w.+-]+", "ImportError: libpython3.10.so.1.0: cannot open shared object file: No such file or directory", SHARED_LIBRARY, near=r"(?<![/\w])lib[\w.+-]+: cannot open shared", rank=SYMPTOM),
             Rule("CMake", r"^could not find (?!torch|pybind|python|cuda|cudnn|nccl)\w+ \(missing|package configuration file provided by \"(?!torch|pybind|cuda)", "CMake Error at CMakeLists.txt:9 (find_package):\nCould NOT find SuiteSparse (missing: SuiteSparse_INCLUDE_DIR)", near=r"cmake error", rank=FIRST_ERROR),
+            Rule("CMake, mpi4py, TorchCodec", r"headers (were )?not found|install \S+ development (package|files|headers)|cannot load mpi library|ffmpeg is not properly installed", "CMake Error at CMakeLists.txt:4 (message):\n  RandR headers not found; install libxrandr development package", rank=SYMPTOM),
         ),
     ),
     Cause(
@@ -54,7 +55,7 @@ CAUSES = (
             Rule("ninja's launcher", r"ninja", "ModuleNotFoundError: No module named 'ninja'", MODULE),
             Rule("CMake, Meson", r"build program corresponding to \"ninja\"|could not detect ninja|version of ninja .* less than|ninja version .* incompatible|'\S*ninja' '--version'|/bin/ninja: .*(bad interpreter|cannot execute|not found)", 'CMake was unable to find a build program corresponding to "Ninja".'),
             Rule("ld, the loader", _NO_OBJECT + r"|\.so: cannot open shared", "1.11.1\ng++: error: build/k.o: No such file or directory", near=r"(?m)'ninja', ?'--version'|ninja --version|^1\.1\d\.\d(\.git[\w.-]*)?$", advice="torch was edited to run `ninja --version`, which builds nothing: reinstall torch, and read the real error"),
-            Rule("ld", r"temp\.(linux|win)\S+(" + _NO_OBJECT + ")", "g++: error: build/temp.linux-x86_64-3.8/k.o: No such file or directory", rank=SYMPTOM),
+            Rule("ld", r"temp\.(linux|win)\S+(" + _NO_OBJECT + r")|cannot open input file '.*temp\.win.*\.obj'", "g++: error: build/temp.linux-x86_64-3.8/k.o: No such file or directory", rank=SYMPTOM),
         ),
     ),
     Cause(
@@ -73,6 +74,9 @@ CAUSES = (
             Rule("MSVC", r"(corecrt|crtdefs|basetsd|io|windows)\.h", "pyconfig.h(59): fatal error C1083: Cannot open include file: 'io.h': No such file or directory", HEADER, advice="add the Windows SDK in the Visual Studio Installer, and " + _DEVELOPER_PROMPT),
             Rule("MSVC", r"c1083:.*['\"](c(std\w+|math|string|assert)|std(def|io|lib|int)\.h|iostream|vector|string|memory)['\"]", "k.h(5): fatal error C1083: Cannot open include file: 'cstdint': No such file or directory", rank=ROOT),
             Rule("where.exe, under torch", r"could not find files for the given pattern|^compiler version for cl: ", "INFO: Could not find files for the given pattern(s).", near=r"\bcl\b|cpp_extension|setting up cuda|pattern\(s\)\.\Z", in_warning=True, rank=SYMPTOM),
+            Rule("gsplat, nerfacc", r"cannot import name 'csrc'", "UserWarning: Error checking compiler version for cl\nImportError: cannot import name 'csrc' from 'gsplat'", near=r"compiler version for cl|files for the given pattern"),
+            Rule("nvcc, MSVC", r"could not set up the environment for microsoft|configuration file 'vcvars\S+ could not be found|cannot run 'rc\.exe'|cannot open (input )?file '(kernel32|msvcp?rt|ucrt|libcmt)\.lib'", "LINK : fatal error LNK1158: cannot run 'rc.exe'"),
+            Rule("setuptools", r"^error: \[winerror 2\]", "running build_ext\nerror: [WinError 2] The system cannot find the file specified", near=r"running build_ext", rank=SYMPTOM, also=("nvcc-missing",)),
         ),
     ),
     Cause(
@@ -88,6 +92,8 @@ CAUSES = (
             Rule("clang", r"c(stddef|stdint|stdlib|stdio|math|string|assert)|iostream|vector|string|new|memory|utility|type_traits", "k.cpp:1:10: fatal error: 'cstddef' file not found", HEADER),
             Rule("ld", r"stdc\+\+|gcc(_s)?", "/usr/bin/ld: cannot find -lstdc++", LIBRARY),
             Rule("nvcc", r"failed to preprocess host compiler properties", "nvcc fatal   : Failed to preprocess host compiler properties.", rank=SYMPTOM),
+            Rule("gcc", r"trying to exec 'as'|cannot execute 'as'|cannot find 'ld'", "collect2: fatal error: cannot find 'ld'", advice="install binutils, or put the folder that has as and ld on PATH"),
+            Rule("nvcc", r"unsupported nvhpc compiler", "nvcc fatal   : Unsupported NVHPC compiler found. nvc++ is the only NVHPC compiler that is supported.", advice="point CC and CXX at gcc and g++"),
         ),
     ),
     Cause(
@@ -104,6 +110,8 @@ CAUSES = (
             Rule("nvcc", r"pybind11/\S*cast\.h:\d+:\d+: error: expected template-name", "pybind11/detail/../cast.h:45:120: error: expected template-name before '<' token"),
             Rule("nvcc", _STANDARD_HEADER + r"(?!.*(static assert|no instance|no operator|no suitable|incomplete type|cannot be referenced|calling a))", '/usr/include/c++/14/type_traits(1610): error: identifier "__is_nothrow_convertible" is undefined', rank=FIRST_ERROR, also=("source-error",)),
             Rule("nvcc", r"'cudafe\+\+' died with status 0xc0000", "nvcc error   : 'cudafe++' died with status 0xC0000005 (ACCESS_VIOLATION)", also=("host-compiler-wrong-arch",)),
+            Rule("Debian's nvcc", r"no supported gcc/g\+\+ host compiler", "ERROR: No supported gcc/g++ host compiler found.", also=("cxx-missing",)),
+            Rule("nvcc", r"host compiler targets unsupported os", "nvcc fatal   : Host compiler targets unsupported OS.", also=("host-compiler-wrong-arch", "msvc-not-found")),
         ),
     ),
     Cause(
@@ -122,6 +130,7 @@ CAUSES = (
             Rule("gcc", r"internal compiler error: (?!killed)", "k.cu:62:5: internal compiler error: in maybe_undo_parenthesized_ref, at cp/semantics.c:1739", rank=FIRST_ERROR, advice="the compiler itself crashed: use another gcc, most often a newer one"),
             Rule("Triton", r"__triton_launcher\.c\(\d+\): error c2059", "__triton_launcher.c(123): error C2059: syntax error: '}'"),
             Rule("libraries that need C++11", r"#error.*(requires|needs?) .{0,40}(c\+\+ ?11|iso c\+\+ 2011)", "variant.h:243:2: error: #error \"MPark.Variant requires C++11 support.\"", rank=ROOT, also=("cxx-standard-too-old",)),
+            Rule("gcc, as, ld", r"bad value .* for '?-m(arch|tune|cpu)|unrecognized command.line option '-m(avx|amx)|error: no such instruction|unknown type \[0x13\] section", "c++: error: unrecognized command-line option '-mavx512bf16'", advice="use a newer gcc, with its own as and ld"),
         ),
     ),
     Cause(
@@ -145,7 +154,7 @@ CAUSES = (
             Rule("sh", _KILLED, "FAILED: k.o\nKilled\nninja: build stopped: subcommand failed.", near=_KILLED_IN_A_BUILD, rank=ROOT),
             Rule("Slurm, Linux", r"oom.?kill|out of memory: kill|slurm.*out of memory|cannot allocate memory(?! in static tls)", "slurmstepd: error: Detected 1 oom_kill event in StepId=7.batch.", rank=SYMPTOM),
             Rule("sh, Docker, torchrun", _KILLED + r"|(code|status|error)[ =:]+(137|-9)\b|sigkill|signal 9\b|std::bad_alloc", "start.sh: line 3: 100 Killed                  python setup.py install", rank=ENDING),
-            Rule("Python, Java", r"^memoryerror|insufficient memory for the java|outofmemoryerror: java", "MemoryError", rank=SYMPTOM),
+            Rule("Python, Java", r"^memoryerror|paging file is too small|insufficient memory for the java|outofmemoryerror: java", "MemoryError", rank=SYMPTOM),
         ),
     ),
     Cause(

@@ -50,6 +50,7 @@ CAUSES = (
             Rule("ld, CMake", _LIBRARIES, "/usr/bin/ld: cannot find -lcudart: No such file or directory", LIBRARY),
             Rule("CMake", r"could not find cuda\w*.*missing:(?!.*include).*cuda_cudart|unable to find cudart library", "Could NOT find CUDAToolkit (missing: CUDA_CUDART)"),
             Rule("the loader", r"(curand|cublas(?!lt)|cusparse|cusolver|cufft|nvrtc)[a-z]\w+", "ImportError: ext.so: undefined symbol: curandCreateGenerator", SYMBOL, also=("source-error",)),
+            Rule("torch's CMake files", r"failed to find nvtoolsext|^libnvtoolsext$", "CMake Error at cuda.cmake:70 (message):\n  Failed to find nvToolsExt", advice="CUDA 12 dropped nvToolsExt, which torch's CMake files ask for up to 2.4: use a newer torch"),
         ),
     ),
     Cause(
@@ -74,6 +75,7 @@ CAUSES = (
             Rule("torch, XLA", r"cudnn version incompatibility|sublibrary_version_mismatch|incompatible cudnn in the ld_library_path|loaded runtime cudnn library.*but source", "RuntimeError: cuDNN version incompatibility: PyTorch was compiled against (9, 10, 2) but found runtime version (9, 1, 0).", rank=ROOT),
             Rule("nvJitLink", r"newer version of nvjitlink", "ERROR 4 in nvvmAddNVVMContainerToProgram, may need newer version of nvJitLink library", also=("toolkit-parts-mismatch",)),
             Rule("the loader", r"version lib(cu|nv)\S+ not defined in file", "ImportError: ext.so: symbol cudaFreeAsync version libcudart.so.11.0 not defined in file libcudart.so.11.0", also=("cuda-lib-not-loadable",)),
+            Rule("cuDNN's front end", r"multiple libcudart libraries", "RuntimeError: Multiple libcudart libraries found: libcudart.so.12 and libcudart.so.13"),
         ),
     ),
     Cause(
@@ -88,6 +90,8 @@ CAUSES = (
             Rule("NVRTC", r"nvrtc: error: failed to load builtins", "nvrtc: error: failed to load builtins"),
             Rule("Windows", r"\.dll\W* (\(or one|or one) of its dependencies|winerror 126|dll load failed( while importing (?!\w*_(c|cuda|ext)\b)\w+)?: .*(modul|模块)", "FileNotFoundError: Could not find module 'C:\\app\\ggml.dll' (or one of its dependencies).", rank=SYMPTOM, also=("torch-abi-mismatch",)),
             Rule("Unsloth, bitsandbytes, JAX", r"cuda is not linked properly|cuda setup failed despite|libcudart\.so not found|unable to load cu(sparse|dnn|blas|solver|fft|pti)|cudnn_status_sublibrary_loading_failed|libnvvm cannot be found", "ImportError: CUDA is not linked properly.", rank=SYMPTOM),
+            Rule("ONNX Runtime, CuPy", r"cuda wasn't able to be loaded|loadlibrary failed with error 126.*(cuda|tensorrt)|nvrtc_error_builtin_operation_failure", "RuntimeError: CUDA_PATH is set but CUDA wasn't able to be loaded."),
+            Rule("the loader", r"(cu|nv)(?!rl|ps|rses)[\w-]+", "ImportError: libnvinfer.so.8: cannot open shared object file: No such file or directory", SHARED_LIBRARY, rank=SYMPTOM),
         ),
     ),
 )

@@ -6,7 +6,8 @@ from ..record import NO_ISOLATION, ROOT, SET_UP, SYMPTOM, Cause, Fix, Rule, linu
 _INSTALLER = r"pip-build-env|builds-v\d|build (wheel|editable|dependencies|backend)|build.isolation|build_meta|setup\.py|preparing (editable )?metadata|pep517|get_requires_for_build|subprocess-exited|end of output"
 ISOLATED_TORCH = r"(pip-build-env|builds-v\d)\S+[/\\]torch[/\\]"
 # How projects name their compiled part.
-_COMPILED_PART = r"(?!torch\.|triton\.[a-z])(\w+\.)*(_(?!ssl|bz2|lzma|sqlite|ctypes|tkinter|distutils|_)\w+|\w+_(cuda|c|cpp|cc|plugin|kernels?|ext|ops|backend)|csrc|lib\w+|fused\w*|multiscaledeformableattention)"
+_COMPILED_PART = r"(?!torch\.|triton\.[a-z])(\w+\.)*(_(?!ssl|bz2|lzma|sqlite|ctypes|tkinter|distutils|_)\w+|\w+_(cuda|gpu|c|cpp|cc|plugin|kernels?|ext|extensions?|ops|backends?)|\w*cuda[_.]\w+|csrc|lib\w+|fused\w*|multiscaledeformableattention|msda)"
+_EXTENSIONS = r"tinycudann|nvdiffrast|pytorch3d|torch_(scatter|sparse|cluster)|flash_attn\w*|causal_conv1d|mamba_ssm|apex|dcnv?\d?|chamfer\w*|emd|pointnet2\w*|dropout_layer_norm|rotary_emb|curope|awq_\w+|transformer_engine_\w+"
 
 CAUSES = (
     Cause(
@@ -29,7 +30,7 @@ CAUSES = (
         rules=(
             Rule("setuptools, pip", r"invalid command 'bdist_wheel'|cannot import 'setuptools\.build_meta'", "error: invalid command 'bdist_wheel'"),
             Rule("setup.py", r"packaging|psutil|numpy|wheel|setuptools|cython|pybind11", "Preparing metadata (setup.py) ... error\nModuleNotFoundError: No module named 'packaging'", MODULE, near=_INSTALLER, also=("build-isolation",)),
-            Rule("setup.py", r"(.*/)?(cmake|git|make|cargo|swig|patchelf)(\.exe)?", "FileNotFoundError: [Errno 2] No such file or directory: 'cmake'", PROGRAM, advice="install the program named above; for CMake: {install} cmake"),
+            Rule("setup.py", r"(.*/)?(cmake|git|make|cargo|swig|patchelf|which)(\.exe)?", "FileNotFoundError: [Errno 2] No such file or directory: 'cmake'", PROGRAM, advice="install the program named above; for CMake: {install} cmake"),
             Rule("setup.py", r"cmake (must be installed|is required|executable not found)|(cannot|could not) find cmake|can't find rust compiler|(setuptools|wheel)\b.{0,30}(not found|not installed)|package configuration file provided by \"pybind11", "RuntimeError: CMake must be installed to build the following extensions: ext"),
             Rule("setup.py", r"(?!torch$|ninja$)\w+", "  File \"<string>\", line 9, in <module>\nModuleNotFoundError: No module named 'skbuild'", MODULE, near=r"(setup\.py|<string>)\", line \d+.*\n(.*\n)?modulenotfounderror", rank=SYMPTOM, also=("build-isolation",)),
         ),
@@ -45,6 +46,9 @@ CAUSES = (
             Rule("the loader", r"glibc_2[\d.]+' not found", "ImportError: /lib64/libc.so.6: version `GLIBC_2.32' not found (required by /site/ext.so)", advice="the binary needs a newer glibc than this system has, so build it here: {rebuild}"),
             Rule("pip", r"no matching distribution found for", "ERROR: No matching distribution found for autoawq", near=r"\A(?![\s\S]*(retrying|connection|sslerror))", rank=SYMPTOM),
             Rule("NVIDIA's stub packages, pip", r"(didn't|did not|could not|couldn't) find (a )?(\S+ )?wheel for|requires a different python|no (prebuilt|pre-built|precompiled) (wheel|binary).*error|error.*no (prebuilt|pre-built|precompiled) ", "RuntimeError: Didn't find wheel for tensorrt-llm 0.15.0"),
+            Rule("the system", r"^illegal instruction|python error: illegal instruction|0xc000001d|not a valid win32 application|invalid elf header|module was compiled for python", "Illegal instruction (core dumped)"),
+            Rule("pip, conda", r"error:? 404.*\.whl|404 (client error|not found).*\.whl|packagesnotfounderror", "ERROR: HTTP error 404 while getting https://example.org/ext-1+cu121-cp312-cp312-linux_x86_64.whl", rank=SYMPTOM),
+            Rule("vLLM and others", r"error: .*(only supports? linux|(windows|macos) is not supported|not supported on (windows|macos))", "AssertionError: vLLM only supports Linux platform (including WSL)."),
         ),
     ),
     Cause(
@@ -59,11 +63,16 @@ CAUSES = (
             Rule("torch", r"(torch_extensions\S+|(?<![\w.+-])(?!lib)[\w.-]+)\.so: cannot open shared", "ImportError: /home/u/.cache/torch_extensions/py310_cu118/ext/ext.so: cannot open shared object file", rank=SYMPTOM, advice="an earlier build failed: delete the folder of that file, run again in one process, and read the first error"),
             Rule("Python", r"cannot import name '\w+' from (partially initialized module )?'[\w.]+' .*\((?![^()]*-packages)[^()]*__init__\.py\)", "ImportError: cannot import name 'core' from partially initialized module 'ext' (most likely due to a circular import) (/src/ext/__init__.py)", rank=SYMPTOM, advice="Python found the source folder, which has no compiled part: run from another folder, or build it there with `{install} -e .`"),
             Rule("ctypes", r"/lib\w+\.so: cannot open shared|(could not|couldn't|cannot|unable to) find .{0,30}(binary at|shared (object|library) file|compiled extension)|shared library with base name .* not found", "OSError: /src/ext/libext_cpu.so: cannot open shared object file: No such file or directory", rank=SYMPTOM),
-            Rule("Python", r"\w*(ops|backend|rasteriz\w+|_knn|kernels?)|tinycudann|nvdiffrast|pytorch3d|torch_(scatter|sparse|cluster)|flash_attn\w*|causal_conv1d|mamba_ssm|apex", "ModuleNotFoundError: No module named 'diff_gaussian_rasterization'", MODULE, rank=SYMPTOM, advice="it is not installed here, often since its build failed: install it, and read that log"),
+            Rule("Python", r"\w*(ops|backend|rasteriz\w+|_knn|kernels?)|" + _EXTENSIONS, "ModuleNotFoundError: No module named 'diff_gaussian_rasterization'", MODULE, rank=SYMPTOM, advice="it is not installed here, often since its build failed: install it, and read that log"),
             Rule("many projects", r"error: .*((kernels?|extensions?|ops|backend|plugin) (could not|cannot|can't) be (loaded|imported|found)|(failed|unable) to (import|load) (the )?(lib\w+(?!\w|\.so)|\S*(cuda|c\+\+) (ext|kernel|op))|(kernels?|extensions?) (is |are )?not (installed|available|built|compiled)|please (compile|build) )", "AssertionError: AWQ kernels could not be loaded.", rank=SYMPTOM, also=("torch-abi-mismatch",)),
             Rule("PyG's packages", r"has cuda version 0\.0|'nonetype' object has no attribute 'origin'|could not find module '_\w+_(cuda|cpu)'", "AttributeError: 'NoneType' object has no attribute 'origin'", rank=ROOT),
             Rule("many projects", r"error: .*((extension|kernel|_cuda|_c)\b.{0,60} (is |was |are )?(not (found|available|installed|compiled)|wasn't built)|seems to be not installed|could not run '\w+::\w+' with arguments from the 'cuda' backend|install (nvidia )?apex)|operator wasn't built|wasn't buil[dt] with cuda|bitsandbytes_cpu\.so: undefined", "RuntimeError: the custom CUDA extension fused_mlp_cuda module is not found.", rank=SYMPTOM),
-            Rule("Python", r"'nonetype' object (has no attribute|is not callable)", "    out = selective_scan_cuda.fwd(x)\nAttributeError: 'NoneType' object has no attribute 'fwd'", near=r"(\w_cuda|\b_c|_ext|causal_conv1d_f\w+|selective_scan_fn|flash_attn\w*)[.(].*\n(.*\n)?\w+error: 'nonetype'", rank=SYMPTOM),
+            Rule("Python", r"'nonetype' object (has no attribute|is not callable)", "    out = selective_scan_cuda.fwd(x)\nAttributeError: 'NoneType' object has no attribute 'fwd'", near=r"(\w_cuda|\wcpp|\b_c|_ext|_kernels?|_backend|causal_conv1d_f\w+|selective_scan_fn|flash_attn\w*)[.(].*\n(.*\n)?\w+error: 'nonetype'", rank=SYMPTOM),
+            Rule("Python", rf"^attributeerror: module '{_COMPILED_PART}' has no attribute|miss in module", "AttributeError: module 'ext_cuda' has no attribute 'hash_forward'", rank=SYMPTOM, also=("package-version-skew",)),
+            Rule("torch", r"no such operator \w+::|'_opnamespace' '(?!aten|c10d|_c10d|prims?')\w+' object has no attribute", "RuntimeError: No such operator xformers::efficient_attention_forward_cutlass", rank=SYMPTOM, also=("torch-abi-mismatch",)),
+            Rule("projects with a build for the CPU", r"(compiled with|for) cpu.only|cpu.only (build|version) of (?!(py)?torch)|error: \w+ (is )?not implemented on cpu|device api (cuda|gpu) is not enabled|has no attribute 'standardgpuresources'", "RuntimeError: attn_softmax_inplace_forward_ not implemented on CPU"),
+            Rule("many projects", r"error: .*(has not been (built|compiled)|requires (the )?(cuda|c\+\+) extensions?|requires 'torch-\w+'|cannot find .{0,30}library at|(is |was )?not (installed|compiled|built) (correctly|properly))", "RuntimeError: apex.optimizers.FusedAdam requires cuda extensions", rank=SYMPTOM),
+            Rule("Python", r"(?!torch$)\w+", "  File \"/src/ops/functions/attention.py\", line 3, in <module>\nModuleNotFoundError: No module named 'Attention3D'", MODULE, near=r"[/\\](\w*ops\w*|extensions?|cuda|csrc|kernels)[/\\]\S+ line \d+.*\n(.*\n)?modulenotfounderror", rank=SYMPTOM, advice="if that is the project's compiled part, build it as its README says, and read that log"),
         ),
     ),
     Cause(
@@ -76,13 +85,15 @@ CAUSES = (
             Rule("the loader", r"torch_cuda_(cu|cpp)", "ImportError: libtorch_cuda_cu.so: cannot open shared object file: No such file or directory", SHARED_LIBRARY),
             Rule("torchvision", r"operator torchvision::\w+ does not exist|couldn't load custom c\+\+ ops", "RuntimeError: operator torchvision::nms does not exist", advice="install torch and torchvision in one command, from one index: https://pytorch.org/get-started/locally/"),
             Rule("xFormers", r"can't load c\+\+/cuda extensions|was built for:", "WARNING[XFORMERS]: xFormers can't load C++/CUDA extensions. xFormers was built for:", in_warning=True),
-            Rule("torch and others", r"compiled against a different version|pytorch version mismatch|(was|were) (compiled|built) (with|for|against) (a different )?(py)?torch", "RuntimeError: This extension was compiled against a different version of PyTorch"),
+            Rule("torch and others", r"compiled against a different version|pytorch version mismatch|(was|were) (compiled|built) (with|for|against|using) (a different )?(py)?torch", "RuntimeError: This extension was compiled against a different version of PyTorch"),
             Rule("pybind11", r"generic_type: .*(already registered|unknown base type)", 'ImportError: generic_type: type "Op" referenced unknown base type "torch::jit::Node"'),
             Rule("Windows", r"the specified procedure could not be found|winerror 127", "ImportError: DLL load failed while importing _C: The specified procedure could not be found."),
             Rule("Windows", r"dll load failed while importing \w*_(c|cuda|ext):", "ImportError: DLL load failed while importing flash_attn_2_cuda: The specified module could not be found.", rank=SYMPTOM, also=("cuda-lib-not-loadable",)),
             Rule("Windows", r"dll load failed(?!.*(modul|模块))", "ImportError: DLL load failed: Die angegebene Prozedur wurde nicht gefunden.", rank=SYMPTOM, also=("cuda-lib-not-loadable",)),
             Rule("torchao", r"cpp extensions due to incompatible torch", "Skipping import of cpp extensions due to incompatible torch version 2.7.1 for torchao version 0.15.0", rank=SYMPTOM, in_warning=True, also=("package-version-skew",)),
             Rule("the loader", r"c10|torch(_cpu|_python)?", "ImportError: libc10.so: cannot open shared object file: No such file or directory", SHARED_LIBRARY, also=("cuda-lib-not-loadable",), advice="import torch before the extension; if that is done already, rebuild it: {rebuild}"),
+            Rule("torch, macOS", r"could not load this library|symbol not found: __zn?k?(2at|3c10|5torch)|initialization routine failed", "OSError: Could not load this library: /site/ext/_C.so", rank=SYMPTOM, also=("cuda-lib-not-loadable",)),
+            Rule("Python's fault handler", r"^fatal python error: (aborted|segmentation)", "Fatal Python error: Aborted\n  File \"/site/torch/_ops.py\", line 1487 in load_library", near=r"(?m)line \d+ in (load_library|create_module)$", rank=SYMPTOM),
         ),
     ),
     Cause(
@@ -93,6 +104,7 @@ CAUSES = (
         rules=(
             Rule("the loader", r"(glibcxx|cxxabi)_\d[\d.]*'? not (found|defined)|@+(glibcxx|cxxabi)_\d|version (glibcxx|cxxabi)_\d", "ImportError: libstdc++.so.6: version `GLIBCXX_3.4.32' not found (required by ext.so)", rank=ROOT),
             Rule("the loader", r"__cxa_call_terminate|_z(n|nk|t[vit]n?)?st.*|std::.*", "ImportError: ext.so: undefined symbol: _ZSt28__throw_bad_array_new_lengthv", SYMBOL),
+            Rule("the loader", r"`(gcc|gomp|omp)_\d[\d.]*' not found", "ImportError: /lib/libgcc_s.so.1: version `GCC_12.0.0' not found (required by ext.so)"),
         ),
     ),
     Cause(
@@ -101,15 +113,15 @@ CAUSES = (
         about="CUDA has no part in it.",
         fixes=(Fix("upgrade the older of the two packages in the error, or pin the newer"),),
         rules=(
-            Rule("setuptools", r"module '(setuptools\._)?distutils\S*' has no attribute|cannot import name '\w+' from '(distutils|pkg_resources|setuptools)|no module named '(pkg_resources|distutils)", "AttributeError: module 'distutils' has no attribute '_msvccompiler'", advice='this setuptools is too new for torch or the project: {install} "setuptools<70", or upgrade torch'),
+            Rule("setuptools", r"module '(setuptools\._)?distutils\S*' has no attribute|cannot import name '\w+' from '(distutils|pkg_resources|setuptools)|no module named '(pkg_resources|distutils|imp')|canonicalize_version\(\) got|invalid pyproject\.toml config|invalidversion: ", "AttributeError: module 'distutils' has no attribute '_msvccompiler'", advice='this setuptools is too new for torch or the project: {install} "setuptools<70", or upgrade torch'),
             Rule("JAX", r"unexpected pjrt_\w+ size|plugin is likely built with a later version|jaxlib (is )?version .*(incompatible|requires)|pjrt api version", "RuntimeError: Unable to initialize backend 'cuda': INVALID_ARGUMENT: Unexpected PJRT_Client_Create_Args size", advice='install jax, jaxlib and the plug-in of one release: {install} --upgrade "jax[cuda12]" (or cuda13)'),
             Rule("NumPy", r"compiled using numpy 1\.x cannot be run|numpy\.dtype size changed|_array_api not found|numpy\.core\.multiarray failed to import", "ValueError: numpy.dtype size changed, may indicate binary incompatibility.", advice='a package was built for another NumPy: upgrade it, or {install} "numpy<2"'),
             Rule("FlashInfer, MMCV", r"version \(\S+\) does not match \S+ version|is used but incompatible", "AssertionError: MMCV==2.2.0 is used but incompatible. Please install mmcv>=2.0.0rc4, <2.2.0."),
-            Rule("Python", r"cannot import name '\w+' from '(torch|triton)\b|no module named '(torch|triton|torchvision)\.|module '(torch|triton)[\w.]*' has no attribute|_jit_compile\(\) (missing|got)", "ImportError: cannot import name 'triton_key' from 'triton.compiler.compiler'", rank=SYMPTOM),
-            Rule("Python", r"cannot import name '(?!_|\w+_cuda')\w+' from '[\w.]+' \(\S*-packages|no module named '\w+\.[a-z][\w.]*(?<!_ext)(?<!_cuda)'", "ImportError: cannot import name 'ContextBlock' from 'mmcv.ops' (/venv/lib/python3.9/site-packages/mmcv/ops/__init__.py)", rank=SYMPTOM),
+            Rule("Python", r"cannot import name '\w+' from '(torch|triton)\b|no module named '(torch|triton|torchvision)\.|module '(torch|triton)[\w.]*' has no attribute|(_jit_compile|_write_ninja_file\w*)\(\) (missing|got)|'torch\._c\.\w+' has no attribute|infer_schema\(func\)|torch\.utils\.ffi is deprecated", "ImportError: cannot import name 'triton_key' from 'triton.compiler.compiler'", rank=SYMPTOM),
+            Rule("Python", r"cannot import name '(?!_|\w+_cuda')\w+' from '[\w.]+' \(\S*-packages|no module named '\w+\.(?!cuda\.)[a-z][\w.]*(?<!_ext)(?<!_cuda)'", "ImportError: cannot import name 'ContextBlock' from 'mmcv.ops' (/venv/lib/python3.9/site-packages/mmcv/ops/__init__.py)", rank=SYMPTOM),
             Rule("Python", r"typeerror: .*(unexpected keyword argument|positional arguments? but|required positional argument|incompatible function arguments)|importerror: cannot import name '(?!_|\w+_cuda')\w+'( from '[\w.]+')?$", "  File \"/venv/lib/python3.9/site-packages/ext/ops.py\", line 3, in <module>\nTypeError: fwd(): incompatible function arguments.", near=r"-packages[/\\]\S+ line \d+.*\n(.*\n){0,3}(attribute|type|import)error", rank=SYMPTOM),
             Rule("pybind11", r"type not registered yet", "ImportError: arg(): could not convert default argument 'timer' into a Python object (type not registered yet?)", also=("torch-abi-mismatch",)),
-            Rule("pip, uv, CMake", r"resolutionimpossible|have conflicting dependencies|compatibility with cmake < 3\.5 has been removed|cmake [\d.]+ or higher is required", "ERROR: Cannot install ext and torch==2.9.1 because these package versions have conflicting dependencies."),
+            Rule("pip, uv, CMake", r"resolutionimpossible|have conflicting dependencies|requirements are unsatisfiable|compatibility with cmake < 3\.5 has been removed|cmake [\d.]+ or higher is required", "ERROR: Cannot install ext and torch==2.9.1 because these package versions have conflicting dependencies."),
             Rule("Cython", r"cython\.compiler\.errors\.compileerror", "Cython.Compiler.Errors.CompileError: ext/kernel.pyx", rank=SYMPTOM, also=("source-error",)),
             Rule("Triton", r"^(type|attribute)error\(.*(unexpected keyword|(module|'tensor' object) .*has no attribute)|^compilationerror.*has no attribute", "CompilationError: at 33:37:\nTypeError(\"sum() got an unexpected keyword argument 'keep_dims'\")", advice="the kernel was written for another Triton: install the release that the project names"),
             Rule("many projects", r"error: .*(requires? \S+ ?(version )?(>=|==|<=?) ?\d.* (but|found|got)\b|\b\S+ ?(>=|==)[\d.]+ is required|version mismatch|incompatible (with )?\S+ version)|undefined symbol: ijit_|^attributeerror: (partially initialized )?module '[\w.]+' has no attribute", "ImportError: transformers requires tokenizers>=0.20, but found 0.19.1", rank=SYMPTOM),

@@ -56,6 +56,8 @@ CAUSES = (
             Rule("setup.py", r"^(key|name|attribute|type|syntax|unicodedecode|index)error:|^(filenotfound|assertion)error: .*(\.(txt|md|py|h|cuh)\b|include)|can't open file", "  File \"setup.py\", line 213, in get_extensions\nKeyError: 'cxx'", near=r"(setup\.py|<string>)\", line \d+.*\n(.*\n){0,2}\w+error|can't open file|error: cannot find .*include", rank=SYMPTOM),
             Rule("Triton", r"^(triton\S*\.)?compilationerror: at \d", "triton.compiler.errors.CompilationError: at 31:16:", rank=SYMPTOM),
             Rule("CMake, setuptools, git", r"^cmake error.*does not exist|is not an existing directory|cannot be absolute|setup script specifies an absolute path|multiple top-level packages|filename too long|filename longer than|don't know what to do with", "ValueError: path '/src/fps.cpp' cannot be absolute", rank=FIRST_ERROR),
+            Rule("ninja, MSVC", r"error: mkdir\(.*no such file|cannot open compiler generated file", "k.cpp : fatal error C1083: Cannot open compiler generated file: '': Invalid argument", advice="the build's paths are probably too long: build in a folder near the root of the drive"),
+            Rule("pip, setuptools", r"does not appear to be a python project|neither 'setup\.py' nor|error: could not create '\S+\.(so|pyd)'", "ERROR: file:///src does not appear to be a Python project: neither 'setup.py' nor 'pyproject.toml' found.", rank=SYMPTOM, advice="run it in the folder that has setup.py, in a checkout with all of its submodules"),
         ),
     ),
     Cause(

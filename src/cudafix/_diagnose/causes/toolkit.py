@@ -41,6 +41,7 @@ CAUSES = (
             Rule("flash-attn, mamba", r"name 'bare_metal_version' is not defined", "NameError: name 'bare_metal_version' is not defined", also=_OR_ELSEWHERE),
             Rule("setup.py", r"^typeerror: .*nonetype|winerror 2\]", "    subprocess.check_output([cuda_dir + \"/bin/nvcc\", \"-V\"])\nTypeError: unsupported operand type(s) for +: 'NoneType' and 'str'", near=r"bin.{1,4}nvcc['\"]|['\"]nvcc['\"]|bare_metal_version|join\(cuda_home", also=_OR_ELSEWHERE),
             Rule("CMake, setup.py", r"no cuda compiler (was )?found|cuda compiler not found|error.*cuda_(home|path).* (must be|needs to be|to be) (set|defined)|error.*(please )?set (the )?\$?cuda_(home|path)", "No CUDA compiler found", also=_OR_ELSEWHERE),
+            Rule("setup.py", r"(error|exception): .*((cannot|can't|could not) find cuda(_home| in)|cuda is not availab|unknown runtime environment|cuda environment is invalid|invoking 'nvcc|install cuda tool?kit)", "NotImplementedError: Cuda is not available", rank=SYMPTOM, near=r"\A(?![\s\S]*(torch\.load|_lazy_init))", also=("cuda-home-wrong", "torch-not-cuda-build")),
         ),
     ),
     Cause(
@@ -66,7 +67,7 @@ CAUSES = (
             Rule("gcc, ld", r"not found|no such file|cannot find", "c++ -I:/usr/local/cuda/include -c k.cpp\nk.cpp:1:10: fatal error: cuda.h: No such file or directory", near=r"(?m)cuda_home\W{1,4}(:/|/[^\s:'\"]+:(/|['\"]|$)|\w:[^'\"\n]*;)|(-i|-l|-isystem )(:/|/[^\s:]*cuda[^\s:]*:/)", rank=ROOT),
             Rule("cmd.exe", r"'c:\\program' is not recognized", r"'C:\Program' is not recognized as an internal or external command,", rank=ROOT),
             Rule("nvcc", r"a single input file is required", "nvcc -I/opt/my cuda/include -c k.cu\nnvcc fatal   : A single input file is required for a non-link phase when an outputfile is specified", near=r" -(i|isystem )\S+ [^\s-]*cuda\S*[/\\].*\n.*single input|cuda_home=['\"]?/\S+ \S*cuda", also=("source-error",)),
-            Rule("ninja, make", r"build stopped|\*\*\* ", ":/usr/local/cuda/bin/nvcc -c k.cu\nninja: build stopped: subcommand failed.", near=r"(?m)(^|\] )(:/|/\S+:/|/[^\s:]+( [\w()+.-]+)+/)\S*bin/nvcc\s", rank=SYMPTOM),
+            Rule("ninja, make", r"build stopped|\*\*\* |^failed: ", ":/usr/local/cuda/bin/nvcc -c k.cu\nninja: build stopped: subcommand failed.", near=r"(?m)(^|\] )(:/|/\S+:/|/[^\s:]+( [\w()+.-]+)+/)\S*bin/nvcc\s", rank=SYMPTOM),
         ),
     ),
     Cause(
@@ -127,6 +128,7 @@ CAUSES = (
             Rule("nvcc", r"'(cicc|ptxas|cudafe\+\+)' died due to signal (11|6)\b", "nvcc error   : 'cicc' died due to signal 11 (Invalid memory reference)", also=("compiler-oom",), advice="nvcc itself crashed: try a newer one of torch's major"),
             Rule("Triton", r"(cuda_utils|driver|main)\.c\W+\d+.*error.*(cutensormap|tensordatatype|culaunchconfig)", "cuda_utils.c(165): error C2146: syntax error: missing ';' before identifier 'tensorDataType'", also=("torch-cuda-version-mismatch",)),
             Rule("nvcc", r"error: (call to consteval function|a literal operator template must)|error: .*\"(__nv_bfloat16|__hfma2|__half2?|__reduce_\w+_sync)\w*\" is undefined", "k.h(41): error: call to consteval function \"std::source_location::current\" did not produce a valid constant expression", rank=FIRST_ERROR, also=("source-error",)),
+            Rule("nvcc 10.1", r"_m_set_sharable", "basic_string.tcc:1067:16: error: cannot call member function 'void std::basic_string::_Rep::_M_set_sharable()' without object", also=("host-compiler-too-new",)),
         ),
     ),
     Cause(
@@ -152,6 +154,7 @@ CAUSES = (
             Rule("ld", r"(c10|torch)_cuda\w*", "/usr/bin/ld: cannot find -lc10_cuda", LIBRARY),
             Rule("the loader", r"(c10|torch)_cuda", "ImportError: libc10_cuda.so: cannot open shared object file: No such file or directory", SHARED_LIBRARY, also=("torch-abi-mismatch",)),
             Rule("xFormers", r"\(you have [\d.]+\+(cpu|rocm)", "PyTorch 2.1.0+cu121 with CUDA 1201 (you have 2.1.0+cpu)", rank=ROOT, in_warning=True),
+            Rule("torch", r"^typeerror: expected string or bytes", "    match = self._regex.search(version)\nTypeError: expected string or bytes-like object", near=r"_check_cuda_version|_regex\.search\(version\)", rank=SYMPTOM),
         ),
     ),
     Cause(
