@@ -123,6 +123,30 @@ def test_torch_scatter_by_the_plain_command_with_no_gpu(machine):
     assert "CUDA 13000" in m.succeed("python", "-c", script)
 
 
+def test_mamba_ssm_by_the_plain_command(machine):
+    m = machine("2.14.1", "cu13-compiler", "ninja")
+    m.env["MAMBA_FORCE_BUILD"] = "TRUE"  # Or it first looks for a wheel on GitHub.
+    m.succeed(*PIP, "einops", "transformers")
+    install = (m.python, "-m", "pip", "install", "--no-cache-dir", "--no-deps", "mamba-ssm==2.3.2.post1")
+    assert "nvcc" in m.fail(*install, "--no-build-isolation")
+    m.succeed("cudafix", "run", "--arch", "8.0", "--", *install, timeout=6000)
+    assert "fwd" in m.succeed("python", "-c", "import mamba_ssm, selective_scan_cuda as c; print(c.fwd)")
+
+
+def test_mmcv_by_the_plain_command_with_no_gpu(machine):
+    m = machine("2.14.1", "cu13-compiler", "ninja")
+    del m.env["TORCH_CUDA_ARCH_LIST"]
+    (m.home / "constraints.txt").write_text("setuptools<81\n")  # Its setup.py imports pkg_resources.
+    install = (m.python, "-m", "pip", "install", "--no-cache-dir", "--build-constraint", "constraints.txt")
+    m.succeed(*PIP, "--upgrade", "pip", "mmengine", "opencv-python-headless")
+    m.succeed(*install, "--no-deps", "mmcv==2.2.0")
+    script = "from mmcv.ops import get_compiling_cuda_version as version; print('CUDA', version())"
+    assert "No module named 'mmcv._ext'" in m.fail("python", "-c", script)
+    again = (*install, "--no-deps", "--force-reinstall", "mmcv==2.2.0")
+    m.succeed("cudafix", "run", "--arch", "8.0", "--", *again, timeout=20000)
+    assert "CUDA 13.0" in m.succeed("python", "-c", script)
+
+
 FLASH_ATTN = (*PIP, "--no-deps", "flash-attn==2.8.3")
 ONE_ARCH = {"FLASH_ATTENTION_FORCE_BUILD": "TRUE", "FLASH_ATTN_CUDA_ARCHS": "80"}
 

@@ -102,6 +102,11 @@ def test_the_first_compiler_error_is_shown_beside_the_cause():
     assert first.evidence.splitlines()[1] == "k.cu(3): error: expected a declaration"
 
 
+def test_a_long_compiler_error_keeps_its_first_words():
+    start = "host_config.h:132:2: error: #error -- unsupported GNU version! gcc versions later than 11"
+    assert cudafix.explain(start + " and so on" * 30)[0].evidence.startswith(start)
+
+
 def test_a_cause_in_the_middle_of_a_huge_log():
     filler = "".join(f"[{number}/99999] nvcc -c k{number}.cu\n" for number in range(90_000))
     assert ids(f"{filler}sh: 1: cicc: not found\n{filler * 2}") == ["toolkit-incomplete"]

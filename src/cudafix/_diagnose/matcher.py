@@ -149,4 +149,8 @@ def _shortened(line: str) -> str:
     line = re.sub(r"^Cause {5}", "", line)
     if len(line) > _EVIDENCE_WIDTH // 2:
         line = _LONG_PATH.sub(".../", line)
-    return line if len(line) <= _EVIDENCE_WIDTH else f"{line[:60]} ... {line[65 - _EVIDENCE_WIDTH :]}"
+    if len(line) <= _EVIDENCE_WIDTH:
+        return line
+    if COMPILER_ERROR.search(line[:100].lower()):  # A compiler says first what matters. Others say it last.
+        return f"{line[: _EVIDENCE_WIDTH - 4]} ..."
+    return f"{line[:60]} ... {line[65 - _EVIDENCE_WIDTH :]}"
