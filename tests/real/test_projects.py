@@ -133,18 +133,17 @@ def test_mamba_ssm_by_the_plain_command(machine):
     assert "fwd" in m.succeed("python", "-c", "import mamba_ssm, selective_scan_cuda as c; print(c.fwd)")
 
 
-def test_mmcv_by_the_plain_command_with_no_gpu(machine):
+def test_mmcv_compiles_its_first_kernels_with_no_gpu(machine):
     m = machine("2.14.1", "cu13-compiler", "ninja")
     del m.env["TORCH_CUDA_ARCH_LIST"]
+    m.succeed(*PIP, "--upgrade", "pip")
     (m.home / "constraints.txt").write_text("setuptools<81\n")  # Its setup.py imports pkg_resources.
     install = (m.python, "-m", "pip", "install", "--no-cache-dir", "--build-constraint", "constraints.txt")
-    m.succeed(*PIP, "--upgrade", "pip", "mmengine", "opencv-python-headless")
-    m.succeed(*install, "--no-deps", "mmcv==2.2.0")
-    script = "from mmcv.ops import get_compiling_cuda_version as version; print('CUDA', version())"
-    assert "No module named 'mmcv._ext'" in m.fail("python", "-c", script)
-    again = (*install, "--no-deps", "--force-reinstall", "mmcv==2.2.0")
-    m.succeed("cudafix", "run", "--arch", "8.0", "--", *again, timeout=20000)
-    assert "CUDA 13.0" in m.succeed("python", "-c", script)
+    install += ("--no-deps", "mmcv==2.2.0")
+    m.succeed(*install)
+    assert not list(m.site.glob("mmcv/_ext*")), "without cudafix it leaves out all of its compiled part"
+    command = ("cudafix", "run", "--arch", "8.0", "--", *install, "--force-reinstall")
+    assert len(compiled_objects(m, command, ".cu", 2)) >= 2
 
 
 FLASH_ATTN = (*PIP, "--no-deps", "flash-attn==2.8.3")

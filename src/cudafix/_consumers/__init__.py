@@ -10,7 +10,7 @@ BUILD_MODULES = {
     "flashinfer.jit.core": "flashinfer",
     "tvm_ffi.cpp.extension": "tvm_ffi.attach",
     **dict.fromkeys(("tilelang.contrib.nvcc", "tilelang.contrib.nvrtc"), "tilelang"),
-    "tilelang.jit.adapter.libgen": "tilelang",
+    **dict.fromkeys(("tilelang.jit.adapter.libgen", "tilelang.jit.kernel"), "tilelang"),
     **dict.fromkeys(("triton.runtime.build", "triton.compiler.compiler"), "triton.attach"),
     "triton.backends.nvidia.compiler": "triton.attach",
     **dict.fromkeys(("torch._dynamo.exc", "torch._inductor.exc"), "torch.compile"),

@@ -4,28 +4,48 @@ from __future__ import annotations
 
 import os
 import subprocess
+import threading
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
 from .._apply import journal
 from .._model.plan import Plan
+from .errors import add_problems
 from .jit_builds import building
 from .output import TeeingSubprocess
 from .patches import Patches
 from .watchers import Planner
 
+_last_failure = threading.local()
+
 
 def attach(module: ModuleType, patches: Patches, plan: Plan, planner: Planner) -> None:
     def build(call: Callable[[], Any]) -> Any:
-        with building(planner):
-            return call()
+        try:
+            with building(planner):
+                return call()
+        except Exception as error:
+            _last_failure.problems = getattr(error, "problems", [])
+            raise
 
+    patches.wrap(getattr(module, "JITKernel", None), "_compile_and_create_adapter", _keep_problems)
     patches.wrap(module, "compile_cuda", lambda call, _code: build(call), "code")
     patches.wrap(module, "get_cplus_compiler", _host_compiler)
     if hasattr(module, "LibraryGenerator") and getattr(module, "subprocess", None) is subprocess:
         patches.wrap(module.LibraryGenerator, "compile_lib", build)
         patches.set(module, "subprocess", TeeingSubprocess())
+
+
+def _keep_problems(call: Callable[[], Any]) -> Any:
+    """nvcc runs below TileLang's C++ code, which hands on only an exception's type and message."""
+    try:
+        return call()
+    except Exception as error:
+        problems = vars(_last_failure).pop("problems", [])
+        if problems and problems[0].summary in str(error):
+            add_problems(error, problems)
+        raise
 
 
 def _host_compiler(call: Callable[[], Any]) -> Any:

@@ -57,7 +57,7 @@ def _edit_rules(write: Callable[[], Any], path: str, launcher: list[str]) -> Non
     prefix = shlex.join(launcher).replace("$", "$$")
     text = re.sub(rf"(?m)^((?:cxx|nvcc) = ){_LAUNCHER} ", r"\1", text)
     # With -MD, and not torch's -MMD, ccache also learns of the system's headers and the toolkit's.
-    text = _RULE.sub(lambda rule: f"{rule[1]}{prefix} {rule[2]} -MD -MF $out.d", text)
+    text = _RULE.sub(lambda rule: f"{rule[1]}{prefix} {rule[2]} -MD -MF $out.d ", text)
     Path(path).write_bytes(os.fsencode(text))
 
 

@@ -25,6 +25,7 @@ CAUSES = (
             Rule("CMake", r"could not find python\w*.*missing:.*(include_dir|development)", "Could NOT find Python (missing: Python_INCLUDE_DIRS Development.Module)"),
             Rule("Triton", r"failed to find python libs", "windows_utils.py:315: UserWarning: Failed to find Python libs.", in_warning=True),
             Rule("Triton", r"python_embed\S*(tcc|cl)\.exe", r"Command '['C:\\app\\python_embeded\\Lib\\triton\\runtime\\tcc\\tcc.exe', 'cuda_utils.c']' returned non-zero exit status 1.", rank=SYMPTOM),
+            Rule("Triton", r"calledprocesserror.*(main|cuda_utils|driver|triton_launcher)\.c'.*triton.*non-zero", "CalledProcessError: Command '['gcc', '/tmp/main.c', '-I/site/triton/include']' returned non-zero exit status 1.", rank=SYMPTOM, also=("libcuda-not-linkable",)),
         ),
     ),
     Cause(
@@ -41,7 +42,7 @@ CAUSES = (
             Rule("ld", r"(?!.*(ext|cuda|kernel|helper|torch|c10))[a-z][\w+.-]+", "/usr/bin/ld: cannot find -lmkl", LIBRARY, rank=FIRST_ERROR, also=("source-error",)),
             Rule("the loader", r"(?!(cu|nv|torch|c10))[\w.+-]+", "ImportError: libpython3.10.so.1.0: cannot open shared object file: No such file or directory", SHARED_LIBRARY, near=r"(?<![/\w])lib[\w.+-]+: cannot open shared", rank=SYMPTOM),
             Rule("CMake", r"^could not find (?!torch|pybind|python|cuda|cudnn|nccl)\w+ \(missing|package configuration file provided by \"(?!torch|pybind|cuda)", "CMake Error at CMakeLists.txt:9 (find_package):\nCould NOT find SuiteSparse (missing: SuiteSparse_INCLUDE_DIR)", near=r"cmake error", rank=FIRST_ERROR),
-            Rule("CMake, mpi4py, TorchCodec", r"headers (were )?not found|install \S+ development (package|files|headers)|cannot load mpi library|ffmpeg is not properly installed", "CMake Error at CMakeLists.txt:4 (message):\n  RandR headers not found; install libxrandr development package", rank=SYMPTOM),
+            Rule("CMake, mpi4py, TorchCodec", r"headers (were )?not found|^(?!cu|nv|nccl|torch)\w+ library (was )?not found|^the imported target .* references the file|install \S+ development (package|files|headers)|cannot load mpi library|ffmpeg is not properly installed", "CMake Error at CMakeLists.txt:4 (message):\n  RandR headers not found; install libxrandr development package", rank=SYMPTOM),
         ),
     ),
     Cause(
@@ -94,6 +95,7 @@ CAUSES = (
             Rule("nvcc", r"failed to preprocess host compiler properties", "nvcc fatal   : Failed to preprocess host compiler properties.", rank=SYMPTOM),
             Rule("gcc", r"trying to exec 'as'|cannot execute 'as'|cannot find 'ld'", "collect2: fatal error: cannot find 'ld'", advice="install binutils, or put the folder that has as and ld on PATH"),
             Rule("nvcc", r"unsupported nvhpc compiler", "nvcc fatal   : Unsupported NVHPC compiler found. nvc++ is the only NVHPC compiler that is supported.", advice="point CC and CXX at gcc and g++"),
+            Rule("pybind11's sample setup.py", r"unsupported compiler -- at least", "RuntimeError: Unsupported compiler -- at least C++11 support is needed!", rank=SYMPTOM, also=("host-compiler-too-old",)),
         ),
     ),
     Cause(

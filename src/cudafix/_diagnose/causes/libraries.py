@@ -92,6 +92,7 @@ CAUSES = (
             Rule("Unsloth, bitsandbytes, JAX", r"cuda is not linked properly|cuda setup failed despite|libcudart\.so not found|unable to load cu(sparse|dnn|blas|solver|fft|pti)|cudnn_status_sublibrary_loading_failed|libnvvm cannot be found", "ImportError: CUDA is not linked properly.", rank=SYMPTOM),
             Rule("ONNX Runtime, CuPy", r"cuda wasn't able to be loaded|loadlibrary failed with error 126.*(cuda|tensorrt)|nvrtc_error_builtin_operation_failure", "RuntimeError: CUDA_PATH is set but CUDA wasn't able to be loaded."),
             Rule("the loader", r"(cu|nv)(?!rl|ps|rses)[\w-]+", "ImportError: libnvinfer.so.8: cannot open shared object file: No such file or directory", SHARED_LIBRARY, rank=SYMPTOM),
+            Rule("cpm_kernels", r"library (cu|nv)\w+ is not initialized", "RuntimeError: Library cudart is not initialized"),
         ),
     ),
 )

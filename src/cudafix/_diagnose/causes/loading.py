@@ -6,7 +6,7 @@ from ..record import NO_ISOLATION, ROOT, SET_UP, SYMPTOM, Cause, Fix, Rule, linu
 _INSTALLER = r"pip-build-env|builds-v\d|build (wheel|editable|dependencies|backend)|build.isolation|build_meta|setup\.py|preparing (editable )?metadata|pep517|get_requires_for_build|subprocess-exited|end of output"
 ISOLATED_TORCH = r"(pip-build-env|builds-v\d)\S+[/\\]torch[/\\]"
 # How projects name their compiled part.
-_COMPILED_PART = r"(?!torch\.|triton\.[a-z])(\w+\.)*(_(?!ssl|bz2|lzma|sqlite|ctypes|tkinter|distutils|_)\w+|\w+_(cuda|gpu|c|cpp|cc|plugin|kernels?|ext|extensions?|ops|backends?)|\w*cuda[_.]\w+|csrc|lib\w+|fused\w*|multiscaledeformableattention|msda)"
+_COMPILED_PART = r"(?!torch\.|triton\.[a-z])(\w+\.)*(_(?!ssl|bz2|lzma|sqlite|ctypes|tkinter|distutils|_\w+__$)\w+|\w+_(cuda|gpu|c|cpp|cc|plugin|kernels?|ext|extensions?|ops|backends?)|\w*cuda[_.]\w+|csrc|lib\w+|fused\w*|multiscaledeformableattention|msda)"
 _EXTENSIONS = r"tinycudann|nvdiffrast|pytorch3d|torch_(scatter|sparse|cluster)|flash_attn\w*|causal_conv1d|mamba_ssm|apex|dcnv?\d?|chamfer\w*|emd|pointnet2\w*|dropout_layer_norm|rotary_emb|curope|awq_\w+|transformer_engine_\w+"
 
 CAUSES = (
@@ -44,11 +44,12 @@ CAUSES = (
             Rule("pip, uv", r"is not a supported wheel on this platform|no wheels with a matching|wheel for the current platform|dependency is incompatible with the current platform", "ERROR: ext-2.2.0-cp310-cp310-win_amd64.whl is not a supported wheel on this platform."),
             Rule("pip", r"(no matching distribution found for|satisfies the requirement) \S*(\+cu\d|-cu\d|cuda|triton|torch|xformers|flash|nvidia|jaxlib)", "ERROR: No matching distribution found for spconv-cu128"),
             Rule("the loader", r"glibc_2[\d.]+' not found", "ImportError: /lib64/libc.so.6: version `GLIBC_2.32' not found (required by /site/ext.so)", advice="the binary needs a newer glibc than this system has, so build it here: {rebuild}"),
-            Rule("pip", r"no matching distribution found for", "ERROR: No matching distribution found for autoawq", near=r"\A(?![\s\S]*(retrying|connection|sslerror))", rank=SYMPTOM),
+            Rule("pip", r"no matching distribution found for|satisfies the requirement .*\(from versions: none", "ERROR: No matching distribution found for autoawq", near=r"\A(?![\s\S]*(retrying|connection|sslerror))", rank=SYMPTOM),
             Rule("NVIDIA's stub packages, pip", r"(didn't|did not|could not|couldn't) find (a )?(\S+ )?wheel for|requires a different python|no (prebuilt|pre-built|precompiled) (wheel|binary).*error|error.*no (prebuilt|pre-built|precompiled) ", "RuntimeError: Didn't find wheel for tensorrt-llm 0.15.0"),
             Rule("the system", r"^illegal instruction|python error: illegal instruction|0xc000001d|not a valid win32 application|invalid elf header|module was compiled for python", "Illegal instruction (core dumped)"),
             Rule("pip, conda", r"error:? 404.*\.whl|404 (client error|not found).*\.whl|packagesnotfounderror", "ERROR: HTTP error 404 while getting https://example.org/ext-1+cu121-cp312-cp312-linux_x86_64.whl", rank=SYMPTOM),
             Rule("vLLM and others", r"error: .*(only supports? linux|(windows|macos) is not supported|not supported on (windows|macos))", "AssertionError: vLLM only supports Linux platform (including WSL)."),
+            Rule("DGL and others", r"(cannot|could not) find .*\w_(py)?torch_?\d[\d.]+\.(so|dylib|dll)", "FileNotFoundError: Cannot find DGL C++ graphbolt library at /site/dgl/libgraphbolt_pytorch_2.5.1.so", also=("torch-abi-mismatch",), advice="it has no library for this torch: install the release that was built for it"),
         ),
     ),
     Cause(
@@ -68,7 +69,7 @@ CAUSES = (
             Rule("PyG's packages", r"has cuda version 0\.0|'nonetype' object has no attribute 'origin'|could not find module '_\w+_(cuda|cpu)'", "AttributeError: 'NoneType' object has no attribute 'origin'", rank=ROOT),
             Rule("many projects", r"error: .*((extension|kernel|_cuda|_c)\b.{0,60} (is |was |are )?(not (found|available|installed|compiled)|wasn't built)|seems to be not installed|could not run '\w+::\w+' with arguments from the 'cuda' backend|install (nvidia )?apex)|operator wasn't built|wasn't buil[dt] with cuda|bitsandbytes_cpu\.so: undefined", "RuntimeError: the custom CUDA extension fused_mlp_cuda module is not found.", rank=SYMPTOM),
             Rule("Python", r"'nonetype' object (has no attribute|is not callable)", "    out = selective_scan_cuda.fwd(x)\nAttributeError: 'NoneType' object has no attribute 'fwd'", near=r"(\w_cuda|\wcpp|\b_c|_ext|_kernels?|_backend|causal_conv1d_f\w+|selective_scan_fn|flash_attn\w*)[.(].*\n(.*\n)?\w+error: 'nonetype'", rank=SYMPTOM),
-            Rule("Python", rf"^attributeerror: module '{_COMPILED_PART}' has no attribute|miss in module", "AttributeError: module 'ext_cuda' has no attribute 'hash_forward'", rank=SYMPTOM, also=("package-version-skew",)),
+            Rule("Python", rf"^attributeerror: module '{_COMPILED_PART}' has no attribute|^attributeerror: module .* attribute '\w+_(cuda|gpu)'|miss in module", "AttributeError: module 'ext_cuda' has no attribute 'hash_forward'", rank=SYMPTOM, also=("package-version-skew",)),
             Rule("torch", r"no such operator \w+::|'_opnamespace' '(?!aten|c10d|_c10d|prims?')\w+' object has no attribute", "RuntimeError: No such operator xformers::efficient_attention_forward_cutlass", rank=SYMPTOM, also=("torch-abi-mismatch",)),
             Rule("projects with a build for the CPU", r"(compiled with|for) cpu.only|cpu.only (build|version) of (?!(py)?torch)|error: \w+ (is )?not implemented on cpu|device api (cuda|gpu) is not enabled|has no attribute 'standardgpuresources'", "RuntimeError: attn_softmax_inplace_forward_ not implemented on CPU"),
             Rule("many projects", r"error: .*(has not been (built|compiled)|requires (the )?(cuda|c\+\+) extensions?|requires 'torch-\w+'|cannot find .{0,30}library at|(is |was )?not (installed|compiled|built) (correctly|properly))", "RuntimeError: apex.optimizers.FusedAdam requires cuda extensions", rank=SYMPTOM),
@@ -81,7 +82,7 @@ CAUSES = (
         about="A plain reinstall takes the same wheel again, from pip's cache or the project's own downloads. `cudafix check` lists such packages.",
         fixes=(Fix("rebuild it: {rebuild}"), Fix("for a JIT extension, delete its folder under TORCH_EXTENSIONS_DIR or the user's torch_extensions cache")),
         rules=(
-            Rule("the loader", r"_z(n|nk|t[vis]n)(2at|3c10|5torch|6caffe2|4c10d|8pybind11).*|(at|c10|torch|caffe2)::.*|thp\w+|aoti_torch\w+|torch_\w+|_?py[a-z]+_\w+", "ImportError: /site/ext.so: undefined symbol: _ZN3c105ErrorC2ENS_14SourceLocationESs", SYMBOL),
+            Rule("the loader", r"_?z(n|nk|t[vis]n)(2at|3c10|5torch|6caffe2|4c10d|8pybind11).*|_?z\d+thp\w+|(at|c10|torch|caffe2)::.*|thp\w+|aoti_torch\w+|torch_\w+|_?py[a-z]+_\w+", "ImportError: /site/ext.so: undefined symbol: _ZN3c105ErrorC2ENS_14SourceLocationESs", SYMBOL),
             Rule("the loader", r"torch_cuda_(cu|cpp)", "ImportError: libtorch_cuda_cu.so: cannot open shared object file: No such file or directory", SHARED_LIBRARY),
             Rule("torchvision", r"operator torchvision::\w+ does not exist|couldn't load custom c\+\+ ops", "RuntimeError: operator torchvision::nms does not exist", advice="install torch and torchvision in one command, from one index: https://pytorch.org/get-started/locally/"),
             Rule("xFormers", r"can't load c\+\+/cuda extensions|was built for:", "WARNING[XFORMERS]: xFormers can't load C++/CUDA extensions. xFormers was built for:", in_warning=True),
@@ -89,10 +90,10 @@ CAUSES = (
             Rule("pybind11", r"generic_type: .*(already registered|unknown base type)", 'ImportError: generic_type: type "Op" referenced unknown base type "torch::jit::Node"'),
             Rule("Windows", r"the specified procedure could not be found|winerror 127", "ImportError: DLL load failed while importing _C: The specified procedure could not be found."),
             Rule("Windows", r"dll load failed while importing \w*_(c|cuda|ext):", "ImportError: DLL load failed while importing flash_attn_2_cuda: The specified module could not be found.", rank=SYMPTOM, also=("cuda-lib-not-loadable",)),
-            Rule("Windows", r"dll load failed(?!.*(modul|模块))", "ImportError: DLL load failed: Die angegebene Prozedur wurde nicht gefunden.", rank=SYMPTOM, also=("cuda-lib-not-loadable",)),
+            Rule("Windows", r"dll load failed(?!.*(modul|模块|initialization))", "ImportError: DLL load failed: Die angegebene Prozedur wurde nicht gefunden.", rank=SYMPTOM, also=("cuda-lib-not-loadable",)),
             Rule("torchao", r"cpp extensions due to incompatible torch", "Skipping import of cpp extensions due to incompatible torch version 2.7.1 for torchao version 0.15.0", rank=SYMPTOM, in_warning=True, also=("package-version-skew",)),
             Rule("the loader", r"c10|torch(_cpu|_python)?", "ImportError: libc10.so: cannot open shared object file: No such file or directory", SHARED_LIBRARY, also=("cuda-lib-not-loadable",), advice="import torch before the extension; if that is done already, rebuild it: {rebuild}"),
-            Rule("torch, macOS", r"could not load this library|symbol not found: __zn?k?(2at|3c10|5torch)|initialization routine failed", "OSError: Could not load this library: /site/ext/_C.so", rank=SYMPTOM, also=("cuda-lib-not-loadable",)),
+            Rule("torch", r"could not load this library", "OSError: Could not load this library: /site/ext/_C.so", rank=SYMPTOM, also=("cuda-lib-not-loadable",)),
             Rule("Python's fault handler", r"^fatal python error: (aborted|segmentation)", "Fatal Python error: Aborted\n  File \"/site/torch/_ops.py\", line 1487 in load_library", near=r"(?m)line \d+ in (load_library|create_module)$", rank=SYMPTOM),
         ),
     ),
@@ -105,6 +106,7 @@ CAUSES = (
             Rule("the loader", r"(glibcxx|cxxabi)_\d[\d.]*'? not (found|defined)|@+(glibcxx|cxxabi)_\d|version (glibcxx|cxxabi)_\d", "ImportError: libstdc++.so.6: version `GLIBCXX_3.4.32' not found (required by ext.so)", rank=ROOT),
             Rule("the loader", r"__cxa_call_terminate|_z(n|nk|t[vit]n?)?st.*|std::.*", "ImportError: ext.so: undefined symbol: _ZSt28__throw_bad_array_new_lengthv", SYMBOL),
             Rule("the loader", r"`(gcc|gomp|omp)_\d[\d.]*' not found", "ImportError: /lib/libgcc_s.so.1: version `GCC_12.0.0' not found (required by ext.so)"),
+            Rule("Windows", r"initialization routine failed", "ImportError: DLL load failed while importing libtriton: A dynamic link library (DLL) initialization routine failed.", rank=SYMPTOM, also=("torch-abi-mismatch",), advice="install the latest Microsoft Visual C++ Redistributable, and remove any older msvcp140.dll beside python.exe"),
         ),
     ),
     Cause(
@@ -121,7 +123,7 @@ CAUSES = (
             Rule("Python", r"cannot import name '(?!_|\w+_cuda')\w+' from '[\w.]+' \(\S*-packages|no module named '\w+\.(?!cuda\.)[a-z][\w.]*(?<!_ext)(?<!_cuda)'", "ImportError: cannot import name 'ContextBlock' from 'mmcv.ops' (/venv/lib/python3.9/site-packages/mmcv/ops/__init__.py)", rank=SYMPTOM),
             Rule("Python", r"typeerror: .*(unexpected keyword argument|positional arguments? but|required positional argument|incompatible function arguments)|importerror: cannot import name '(?!_|\w+_cuda')\w+'( from '[\w.]+')?$", "  File \"/venv/lib/python3.9/site-packages/ext/ops.py\", line 3, in <module>\nTypeError: fwd(): incompatible function arguments.", near=r"-packages[/\\]\S+ line \d+.*\n(.*\n){0,3}(attribute|type|import)error", rank=SYMPTOM),
             Rule("pybind11", r"type not registered yet", "ImportError: arg(): could not convert default argument 'timer' into a Python object (type not registered yet?)", also=("torch-abi-mismatch",)),
-            Rule("pip, uv, CMake", r"resolutionimpossible|have conflicting dependencies|requirements are unsatisfiable|compatibility with cmake < 3\.5 has been removed|cmake [\d.]+ or higher is required", "ERROR: Cannot install ext and torch==2.9.1 because these package versions have conflicting dependencies."),
+            Rule("pip, uv, CMake", r"resolutionimpossible|have conflicting dependencies|requirements are unsatisfiable|compatibility with cmake < 3\.5 has been removed|cmake [\d.]+ or higher is required|_standard is set to invalid value", "ERROR: Cannot install ext and torch==2.9.1 because these package versions have conflicting dependencies."),
             Rule("Cython", r"cython\.compiler\.errors\.compileerror", "Cython.Compiler.Errors.CompileError: ext/kernel.pyx", rank=SYMPTOM, also=("source-error",)),
             Rule("Triton", r"^(type|attribute)error\(.*(unexpected keyword|(module|'tensor' object) .*has no attribute)|^compilationerror.*has no attribute", "CompilationError: at 33:37:\nTypeError(\"sum() got an unexpected keyword argument 'keep_dims'\")", advice="the kernel was written for another Triton: install the release that the project names"),
             Rule("many projects", r"error: .*(requires? \S+ ?(version )?(>=|==|<=?) ?\d.* (but|found|got)\b|\b\S+ ?(>=|==)[\d.]+ is required|version mismatch|incompatible (with )?\S+ version)|undefined symbol: ijit_|^attributeerror: (partially initialized )?module '[\w.]+' has no attribute", "ImportError: transformers requires tokenizers>=0.20, but found 0.19.1", rank=SYMPTOM),
