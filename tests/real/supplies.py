@@ -34,7 +34,7 @@ _WHEELS = {
     "prebuilt-2.14.1": ["torchvision==0.29.1", "pillow", "bitsandbytes", "torchao", "torchcodec"],
     "prebuilt-2.9.1": ["torchvision==0.24.1", "pillow", "torchaudio==2.9.1", "xformers==0.0.33.post2"],
     "prebuilt-2.2.0": ["torchvision==0.17.0", "pillow", "torchaudio==2.2.0"],
-    "other-gpu-packages": ["onnxruntime-gpu", "ctranslate2", "jax-cuda12-plugin", "jax-cuda12-pjrt"],
+    "other-gpu-packages": ["onnxruntime-gpu==1.23.2", "ctranslate2", "jax-cuda12-plugin", "jax-cuda12-pjrt"],
     "numba": ["numba==0.68.1", "llvmlite"],
     "transformer-engine": ["transformer-engine==2.12.0", "transformer-engine-cu13==2.12.0"],
     "uv": ["uv", "wheel"],

@@ -44,7 +44,12 @@ def test_llama_cpp_python_compiles_its_first_cuda_files(machine):
 
 def test_cupy_gets_what_it_lacks(machine):
     m = machine(None, "dependencies", "cupy")
-    script = "import cupy; print(cupy.cuda.compiler.compile_using_nvrtc('#include <cuda_fp16.h>', arch='80'))"
+    # CuPy's public functions ask for a GPU first.
+    script = """
+from cupy._core.core import add_runtime_include_dirs
+from cupy.cuda.compiler import _NVRTCProgram
+_NVRTCProgram("#include <cuda_fp16.h>").compile(add_runtime_include_dirs(("-arch=compute_80",)))
+"""
     assert "libnvrtc" in m.fail("python", "-c", script)
     assert "NOT OK: CuPy" in m.fail("cudafix", "doctor")
     m.succeed("cudafix", "install", "--yes")

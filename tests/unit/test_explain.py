@@ -18,11 +18,6 @@ from unit.facts import Decision, facts, toolkit
 from unit.samples import FIELD, REPORTED, WRITTEN, ids, is_right
 
 RULES = [(cause.id, rule) for cause in CAUSES.values() for rule in cause.rules]
-# The right cause of these is listed, but not first; or the log alone does not show it.
-KNOWN_MISSES = {
-    *("d-toolkit-parts-mismatch-2", "vllm-pip-version-check", "vllm-windows-registry"),
-    *("deepspeed-ci-ccl", "te-stopiteration", "tilelang-z3-load"),
-}
 
 
 def on_machine(log, machine):
@@ -31,7 +26,8 @@ def on_machine(log, machine):
 
 
 def test_first_cause_of_every_sample():
-    assert {each["name"] for each in REPORTED + WRITTEN + FIELD if not is_right(each)} == KNOWN_MISSES
+    samples = REPORTED + WRITTEN + FIELD
+    assert [each["name"] for each in samples if is_right(each) == each.get("missed", False)] == []
 
 
 def test_each_rule_is_the_one_that_decides_its_example():

@@ -91,6 +91,9 @@ def test_ok_is_about_what_cupy_needs():
     without = Decision(facts(system(12, 8), cuda=None, requirement=CUPY, wheels={12: WHEELS}))
     assert (without.plan.ok, without.problems) == (False, ["cuda-lib-not-loadable"])
     assert "libnvrtc" in without.plan.problems[0].evidence
+    assert [fix.partition("   ")[0] for fix in without.plan.problems[0].fix.splitlines()] == [
+        "cudafix install"
+    ]
 
 
 def test_cuda_argument_holds_for_children_and_is_undone(world):

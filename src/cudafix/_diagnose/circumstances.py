@@ -13,7 +13,9 @@ _WINDOWS = re.compile(
     r"\b[a-z]:(\\+|/)\w|\.(exe|dll|pyd|obj)\b|\w\\\w+\\|win_amd64|winerror|\berror (c|d|lnk|msb)\d{4}"
     r"|visual (studio|c\+\+)|msvc|dll load|is not recognized as|createprocess|cuda toolset|'where'"
 )
-_LINUX = re.compile(r"(?<![\w:/.\\-])/(usr|home|opt|tmp|root|bin|venv|mnt)/|\.so\b|linux|^\S*sh: ")
+_LINUX = re.compile(
+    r"(?<![\w:/.\\-])/(usr|home|opt|tmp|root|bin|venv|mnt)/|(?<!\S)[^\s\\]*\.so\b|linux|^\S*sh: "
+)
 _ISOLATED = re.compile(r"pip-build-env-|builds-v\d|installing build dependencies")
 _OWN_TORCH = re.compile(r"(pip-build-env|builds-v\d)\S+[/\\]torch[/\\]")
 _COMMAND = r"(?m)^(\S*[$#>+] |.*\brun )?(\w+=\S+ )*"  # As a shell or Docker echoes one.

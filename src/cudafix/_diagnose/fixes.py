@@ -48,7 +48,10 @@ def problem_for(fault: Fault, decision: Decision, *, is_set_up: bool = False) ->
     fault = replace(fault, circumstances=known)
     general = [fix.text for fix in general_fixes(CAUSES[fault.id], fault) if fix != LOOK_FURTHER]
     fixes = [] if fault.advice else _commands(fault, decision.facts, decision.best)
-    fixes = [*_download(fault, decision), *(fixes or (fix for fix in general if INSTALL.text not in fix))]
+    download = _download(fault, decision)
+    if download and fault.id == "cuda-lib-not-loadable" and decision.facts.requirement.runtime:
+        general = []  # Those are about torch, and this machine has none for CUDA.
+    fixes = [*download, *(fixes or (fix for fix in general if INSTALL.text not in fix))]
     return problem_of(fault).replace(fix="\n".join(fixes) or LOOK_FURTHER.text)
 
 

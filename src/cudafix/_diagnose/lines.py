@@ -40,7 +40,7 @@ _GLOG_LEVELS = {"i": "info", "w": "warning", "e": "error"}
 _PLACE = r"(?::\d+(?::\d+)?|\(\d+(?:, ?\d+)?\)) ?: "
 COMPILER_ERROR = re.compile(rf"{_PLACE}(fatal |catastrophic )?error\b")
 EXCEPTION = re.compile(
-    r"([\w.]+error|[\w.]*(exception|interrupt)|[\w.]+\.((exc|errors?)\.|invalid|unsupported)\w+)"
+    r"([\w.]+error|[\w.]*(exception|interrupt|crash)|[\w.]+\.((exc|errors?)\.|invalid|unsupported)\w+)"
     r"(: |:?$|\(['\"]| {3,}traceback)"
 )
 _NO_METRIC = r"(?![ :=]*\d*\.\d)"  # As in `error: 0.2`.
@@ -52,6 +52,7 @@ _ERROR = re.compile(
     r"|\bld(\.\w+)?: (cannot|unable)|undefined reference to|^\S*sh: .*not found$|did not run successfully"
     r"|^failed to build|\.\.\. error$|errors? detected in the compilation"
     r"|^fatal python error|^illegal instruction|\(core dumped\)|assertion [`'].*' failed|^no solution found"
+    r"|^failed \((errors|failures)=|\.{3}killed$|\)killed$"
 )
 _WARNING = re.compile(
     r"^warning\b|^\S+ warning\b|: (\w*warning|note|remark)\b|^\w+warning:|^cmake (\w+ )?warning|^(note|hint):"
@@ -102,6 +103,7 @@ def classified(numbered: Iterable[tuple[int, str]]) -> list[Line]:
             )
     _mark_quoted_source(lines)
     _mark_cmake_warnings(lines)
+    _mark_continued_errors(lines)
     _apply_levels(lines)
     return lines
 
@@ -163,6 +165,14 @@ def _mark_cmake_warnings(lines: Sequence[Line]) -> None:
                 if line.indent <= head.indent or line.kind not in (PLAIN, WARNING):
                     break
                 line.kind = NOISE
+
+
+def _mark_continued_errors(lines: Sequence[Line]) -> None:
+    """An error that ends in a colon says what went wrong on its next line."""
+    for line, following in zip(lines, lines[1:]):
+        goes_on = line.lower.endswith(":") and "traceback (most" not in line.lower
+        if line.kind == ERROR and goes_on and following.kind == PLAIN:
+            following.kind = ERROR
 
 
 def _apply_levels(lines: Sequence[Line]) -> None:

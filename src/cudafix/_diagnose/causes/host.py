@@ -25,7 +25,7 @@ CAUSES = (
             Rule("CMake", r"could not find python\w*.*missing:.*(include_dir|development)", "Could NOT find Python (missing: Python_INCLUDE_DIRS Development.Module)"),
             Rule("Triton", r"failed to find python libs", "windows_utils.py:315: UserWarning: Failed to find Python libs.", in_warning=True),
             Rule("Triton", r"python_embed\S*(tcc|cl)\.exe", r"Command '['C:\\app\\python_embeded\\Lib\\triton\\runtime\\tcc\\tcc.exe', 'cuda_utils.c']' returned non-zero exit status 1.", rank=SYMPTOM),
-            Rule("Triton", r"calledprocesserror.*(main|cuda_utils|driver|triton_launcher)\.c'.*triton.*non-zero", "CalledProcessError: Command '['gcc', '/tmp/main.c', '-I/site/triton/include']' returned non-zero exit status 1.", rank=SYMPTOM, also=("libcuda-not-linkable",)),
+            Rule("Triton", r"command '\[.*(main|cuda_utils|driver|triton_launcher)\.c'.*triton.*non-zero", "CalledProcessError: Command '['gcc', '/tmp/main.c', '-I/site/triton/include']' returned non-zero exit status 1.", rank=SYMPTOM, also=("libcuda-not-linkable",)),
         ),
     ),
     Cause(
@@ -109,7 +109,7 @@ CAUSES = (
             Rule("torch", r"greater than the maximum required version", "RuntimeError: The current installed version of g++ (12.2.1) is greater than the maximum required version by CUDA 11.7."),
             Rule("MSVC", r"unexpected compiler version, expected cuda", 'yvals_core.h(888): error: static assertion failed with "error STL1002: Unexpected compiler version, expected CUDA 12.4 or newer."'),
             Rule("nvcc", r"error\b.*(identifier \"_float\d+x?\" is undefined|_float\d+x?.*(invalid|not))|std_function\.h.*parameter packs not expanded", "/usr/include/c++/11/bits/std_function.h:435:145: error: parameter packs not expanded with '...':"),
-            Rule("nvcc", r"pybind11/\S*cast\.h:\d+:\d+: error: expected template-name", "pybind11/detail/../cast.h:45:120: error: expected template-name before '<' token"),
+            Rule("nvcc", r"pybind11\S*cast\.h\S+ error: (expected template-name|too few arguments for template template)", "pybind11/detail/../cast.h:45:120: error: expected template-name before '<' token"),
             Rule("nvcc", _STANDARD_HEADER + r"(?!.*(static assert|no instance|no operator|no suitable|incomplete type|cannot be referenced|calling a))", '/usr/include/c++/14/type_traits(1610): error: identifier "__is_nothrow_convertible" is undefined', rank=FIRST_ERROR, also=("source-error",)),
             Rule("nvcc", r"'cudafe\+\+' died with status 0xc0000", "nvcc error   : 'cudafe++' died with status 0xC0000005 (ACCESS_VIOLATION)", also=("host-compiler-wrong-arch",)),
             Rule("Debian's nvcc", r"no supported gcc/g\+\+ host compiler", "ERROR: No supported gcc/g++ host compiler found.", also=("cxx-missing",)),

@@ -51,6 +51,7 @@ CAUSES = (
             Rule("CMake", r"could not find cuda\w*.*missing:(?!.*include).*cuda_cudart|unable to find cudart library", "Could NOT find CUDAToolkit (missing: CUDA_CUDART)"),
             Rule("the loader", r"(curand|cublas(?!lt)|cusparse|cusolver|cufft|nvrtc)[a-z]\w+", "ImportError: ext.so: undefined symbol: curandCreateGenerator", SYMBOL, also=("source-error",)),
             Rule("torch's CMake files", r"failed to find nvtoolsext|^libnvtoolsext$", "CMake Error at cuda.cmake:70 (message):\n  Failed to find nvToolsExt", advice="CUDA 12 dropped nvToolsExt, which torch's CMake files ask for up to 2.4: use a newer torch"),
+            Rule("ld", r"(lib(cu|nv)\w+\.so\S*|cuda\S*/lib(64)?): file not recognized", "/opt/cuda/lib64/libcurand.so: file not recognized: File truncated", also=("toolkit-incomplete",), advice="that file is damaged, or is no library: install the toolkit again, or correct the path"),
         ),
     ),
     Cause(

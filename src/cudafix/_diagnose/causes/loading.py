@@ -3,10 +3,10 @@
 from ..absences import MODULE, PROGRAM, SHARED_LIBRARY, SYMBOL
 from ..record import NO_ISOLATION, ROOT, SET_UP, SYMPTOM, Cause, Fix, Rule, linux
 
-_INSTALLER = r"pip-build-env|builds-v\d|build (wheel|editable|dependencies|backend)|build.isolation|build_meta|setup\.py|preparing (editable )?metadata|pep517|get_requires_for_build|subprocess-exited|end of output"
+_INSTALLER = r"pip-build-env|builds-v\d|build (wheel|editable|dependencies|backend)|build.isolation|build_meta|setup\w*\.py|preparing (editable )?metadata|pep517|get_requires_for_build|subprocess-exited|end of output"
 ISOLATED_TORCH = r"(pip-build-env|builds-v\d)\S+[/\\]torch[/\\]"
 # How projects name their compiled part.
-_COMPILED_PART = r"(?!torch\.|triton\.[a-z])(\w+\.)*(_(?!ssl|bz2|lzma|sqlite|ctypes|tkinter|distutils|_\w+__$)\w+|\w+_(cuda|gpu|c|cpp|cc|plugin|kernels?|ext|extensions?|ops|backends?)|\w*cuda[_.]\w+|csrc|lib\w+|fused\w*|multiscaledeformableattention|msda)"
+_COMPILED_PART = r"(?!torch\.|triton\.[a-z])(\w+\.)*(_(?!ssl|bz2|lzma|sqlite|ctypes|tkinter|distutils|_\w+__$)\w+|\w+_(cuda|gpu|c|cpp|cc|plugin|kernels?|ext|extensions?|ops|backends?)|\w*cuda[_.]\w+|(?<=\.)cuda|csrc|lib\w+|fused\w*|multiscaledeformableattention|msda)"
 _EXTENSIONS = r"tinycudann|nvdiffrast|pytorch3d|torch_(scatter|sparse|cluster)|flash_attn\w*|causal_conv1d|mamba_ssm|apex|dcnv?\d?|chamfer\w*|emd|pointnet2\w*|dropout_layer_norm|rotary_emb|curope|awq_\w+|transformer_engine_\w+"
 
 CAUSES = (
@@ -120,13 +120,14 @@ CAUSES = (
             Rule("NumPy", r"compiled using numpy 1\.x cannot be run|numpy\.dtype size changed|_array_api not found|numpy\.core\.multiarray failed to import", "ValueError: numpy.dtype size changed, may indicate binary incompatibility.", advice='a package was built for another NumPy: upgrade it, or {install} "numpy<2"'),
             Rule("FlashInfer, MMCV", r"version \(\S+\) does not match \S+ version|is used but incompatible", "AssertionError: MMCV==2.2.0 is used but incompatible. Please install mmcv>=2.0.0rc4, <2.2.0."),
             Rule("Python", r"cannot import name '\w+' from '(torch|triton)\b|no module named '(torch|triton|torchvision)\.|module '(torch|triton)[\w.]*' has no attribute|(_jit_compile|_write_ninja_file\w*)\(\) (missing|got)|'torch\._c\.\w+' has no attribute|infer_schema\(func\)|torch\.utils\.ffi is deprecated", "ImportError: cannot import name 'triton_key' from 'triton.compiler.compiler'", rank=SYMPTOM),
-            Rule("Python", r"cannot import name '(?!_|\w+_cuda')\w+' from '[\w.]+' \(\S*-packages|no module named '\w+\.(?!cuda\.)[a-z][\w.]*(?<!_ext)(?<!_cuda)'", "ImportError: cannot import name 'ContextBlock' from 'mmcv.ops' (/venv/lib/python3.9/site-packages/mmcv/ops/__init__.py)", rank=SYMPTOM),
+            Rule("Python", r"cannot import name '(?!_|\w+_cuda')\w+' from '[\w.]+'( \(\S*-packages|$)|no module named '\w+\.(?!cuda\b)[a-z][\w.]*(?<!_ext)(?<!_cuda)'", "ImportError: cannot import name 'ContextBlock' from 'mmcv.ops' (/venv/lib/python3.9/site-packages/mmcv/ops/__init__.py)", rank=SYMPTOM),
             Rule("Python", r"typeerror: .*(unexpected keyword argument|positional arguments? but|required positional argument|incompatible function arguments)|importerror: cannot import name '(?!_|\w+_cuda')\w+'( from '[\w.]+')?$", "  File \"/venv/lib/python3.9/site-packages/ext/ops.py\", line 3, in <module>\nTypeError: fwd(): incompatible function arguments.", near=r"-packages[/\\]\S+ line \d+.*\n(.*\n){0,3}(attribute|type|import)error", rank=SYMPTOM),
             Rule("pybind11", r"type not registered yet", "ImportError: arg(): could not convert default argument 'timer' into a Python object (type not registered yet?)", also=("torch-abi-mismatch",)),
             Rule("pip, uv, CMake", r"resolutionimpossible|have conflicting dependencies|requirements are unsatisfiable|compatibility with cmake < 3\.5 has been removed|cmake [\d.]+ or higher is required|_standard is set to invalid value", "ERROR: Cannot install ext and torch==2.9.1 because these package versions have conflicting dependencies."),
-            Rule("Cython", r"cython\.compiler\.errors\.compileerror", "Cython.Compiler.Errors.CompileError: ext/kernel.pyx", rank=SYMPTOM, also=("source-error",)),
+            Rule("Cython", r"cython\.compiler\.errors\.compile|^error compiling cython file", "Cython.Compiler.Errors.CompileError: ext/kernel.pyx", rank=SYMPTOM, also=("source-error",)),
             Rule("Triton", r"^(type|attribute)error\(.*(unexpected keyword|(module|'tensor' object) .*has no attribute)|^compilationerror.*has no attribute", "CompilationError: at 33:37:\nTypeError(\"sum() got an unexpected keyword argument 'keep_dims'\")", advice="the kernel was written for another Triton: install the release that the project names"),
-            Rule("many projects", r"error: .*(requires? \S+ ?(version )?(>=|==|<=?) ?\d.* (but|found|got)\b|\b\S+ ?(>=|==)[\d.]+ is required|version mismatch|incompatible (with )?\S+ version)|undefined symbol: ijit_|^attributeerror: (partially initialized )?module '[\w.]+' has no attribute", "ImportError: transformers requires tokenizers>=0.20, but found 0.19.1", rank=SYMPTOM),
+            Rule("many projects", r"error: .*(requires? \S+ ?(version )?(>=|==|<=?) ?\d.* (but|found|got)\b|\b\S+ ?(>=|==)[\d.]+ is required|version mismatch|incompatible (with )?\S+ version)|^requires? \S+ version .* but (got|found)|undefined symbol: ijit_|^attributeerror: (partially initialized )?module '[\w.]+' has no attribute", "ImportError: transformers requires tokenizers>=0.20, but found 0.19.1", rank=SYMPTOM),
+            Rule("the loader", r"_z(n|nk|t[vis]n)(3phi|6paddle|10tensorflow|3tsl|3xla|3tvm|4absl|6google).*", "ImportError: ext.so: undefined symbol: _ZN10tensorflow8OpKernel11TraceStringEv", SYMBOL, advice="it was built for another release of the framework that the symbol names: rebuild it"),
         ),
     ),
 )

@@ -42,7 +42,7 @@ CAUSES = (
         fixes=(Fix("fix the first error above, or use a release of the project that supports this torch"),),
         testable_in_source=True,
         rules=(
-            Rule("gcc, nvcc, MSVC", r"(:\d+(:\d+)?|\(\d+(, ?\d+)?\)) ?: (fatal |catastrophic )?error\b", 'k.cu(12): error: identifier "FLT_MAX" is undefined', rank=FIRST_ERROR),
+            Rule("gcc, nvcc, MSVC", r"(:\d+(:\d+)?|\(\d+(, ?\d+)?\)) ?: (fatal |catastrophic )?error\b|^error (#\d+|c\d{4})", 'k.cu(12): error: identifier "FLT_MAX" is undefined', rank=FIRST_ERROR),
             Rule("gcc", r"thc/.*", "k.cu:1:10: fatal error: THC/THC.h: No such file or directory", HEADER, advice="torch dropped THC in 1.11: use a newer release or fork of the project, or torch 1.10"),
             Rule("gcc", r".*", "k.cu:1:10: fatal error: cutlass/cutlass.h: No such file or directory", HEADER, rank=FIRST_ERROR),
             Rule("ld", r".*", "/usr/bin/ld: cannot find -lhelper", LIBRARY, rank=FIRST_ERROR, also=("system-dev-package-missing",)),
@@ -55,7 +55,7 @@ CAUSES = (
             Rule("nvcc, MSVC", r"nvcc fatal\s*: (unknown option|a single input file)|error d80\d\d", "cl : Command line error D8021 : invalid numeric argument '/Wno-attributes'", rank=FIRST_ERROR, advice="the project passes a flag of another compiler: remove it, or use a release that supports this platform"),
             Rule("setup.py", r"^(key|name|attribute|type|syntax|unicodedecode|index)error:|^(filenotfound|assertion)error: .*(\.(txt|md|py|h|cuh)\b|include)|can't open file", "  File \"setup.py\", line 213, in get_extensions\nKeyError: 'cxx'", near=r"(setup\.py|<string>)\", line \d+.*\n(.*\n){0,2}\w+error|can't open file|error: cannot find .*include", rank=SYMPTOM),
             Rule("Triton", r"^(triton\S*\.)?compilationerror: at \d", "triton.compiler.errors.CompilationError: at 31:16:", rank=SYMPTOM),
-            Rule("CMake, setuptools, git", r"^cmake error.*does not exist|is not an existing directory|cannot be absolute|setup script specifies an absolute path|multiple top-level packages|filename too long|filename longer than|don't know what to do with", "ValueError: path '/src/fps.cpp' cannot be absolute", rank=FIRST_ERROR),
+            Rule("CMake, setuptools, git", r"^cmake error.*does not exist|is not an existing directory|^unknown cmake command|invalid distribution name|cannot be absolute|setup script specifies an absolute path|multiple top-level packages|filename too long|filename longer than|don't know what to do with", "ValueError: path '/src/fps.cpp' cannot be absolute", rank=FIRST_ERROR),
             Rule("ninja, MSVC", r"error: mkdir\(.*no such file|oserror.*no such file.*'\w:\\.{240}|windows long path|cannot open compiler generated file", "k.cpp : fatal error C1083: Cannot open compiler generated file: '': Invalid argument", advice="the build's paths are probably too long: build in a folder near the root of the drive"),
             Rule("pip, setuptools", r"does not appear to be a python project|neither 'setup\.py' nor|not a valid editable requirement|error: could not create '\S+\.(so|pyd)'", "ERROR: file:///src does not appear to be a Python project: neither 'setup.py' nor 'pyproject.toml' found.", rank=SYMPTOM, advice="run it in the folder that has setup.py, in a checkout with all of its submodules"),
         ),

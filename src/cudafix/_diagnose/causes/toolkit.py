@@ -127,7 +127,7 @@ CAUSES = (
             Rule("flash-attn and others", r"(requires?|only supported on|needs) (cuda|nvcc) (toolkit )?(version )?(>= ?)?1\d(\.\d+)?|cuda (version )?1\d\.\d or (higher|later|newer) is required", "RuntimeError: This kernel requires CUDA 12.8 or later.", also=("torch-cuda-version-mismatch", "cuda-home-wrong")),
             Rule("nvcc", r"'(cicc|ptxas|cudafe\+\+)' died due to signal (11|6)\b", "nvcc error   : 'cicc' died due to signal 11 (Invalid memory reference)", also=("compiler-oom",), advice="nvcc itself crashed: try a newer one of torch's major"),
             Rule("Triton", r"(cuda_utils|driver|main)\.c\W+\d+.*error.*(cutensormap|tensordatatype|culaunchconfig)", "cuda_utils.c(165): error C2146: syntax error: missing ';' before identifier 'tensorDataType'", also=("torch-cuda-version-mismatch",)),
-            Rule("nvcc", r"error: (call to consteval function|a literal operator template must)|error: .*\"(__nv_bfloat16|__hfma2|__half2?|__reduce_\w+_sync)\w*\" is undefined", "k.h(41): error: call to consteval function \"std::source_location::current\" did not produce a valid constant expression", rank=FIRST_ERROR, also=("source-error",)),
+            Rule("nvcc", r"error: (call to consteval function|a literal operator template must)|error: .*\"(__nv_bfloat16|__half2?|__reduce_\w+_sync)\w*\" is undefined", "k.h(41): error: call to consteval function \"std::source_location::current\" did not produce a valid constant expression", rank=FIRST_ERROR, also=("source-error",)),
             Rule("nvcc 10.1", r"_m_set_sharable", "basic_string.tcc:1067:16: error: cannot call member function 'void std::basic_string::_Rep::_M_set_sharable()' without object", also=("host-compiler-too-new",)),
         ),
     ),
@@ -154,7 +154,7 @@ CAUSES = (
             Rule("ld", r"(c10|torch)_cuda\w*", "/usr/bin/ld: cannot find -lc10_cuda", LIBRARY),
             Rule("the loader", r"(c10|torch)_cuda", "ImportError: libc10_cuda.so: cannot open shared object file: No such file or directory", SHARED_LIBRARY, also=("torch-abi-mismatch",)),
             Rule("xFormers", r"\(you have [\d.]+\+(cpu|rocm)", "PyTorch 2.1.0+cu121 with CUDA 1201 (you have 2.1.0+cpu)", rank=ROOT, in_warning=True),
-            Rule("torch", r"^typeerror: expected string or bytes", "    match = self._regex.search(version)\nTypeError: expected string or bytes-like object", near=r"_check_cuda_version|_regex\.search\(version\)", rank=SYMPTOM),
+            Rule("torch", r"^typeerror: expected string or bytes", "    match = self._regex.search(version)\nTypeError: expected string or bytes-like object", near=r"_check_cuda_version|no cuda runtime is found|_regex\.search\(version\)", rank=SYMPTOM),
         ),
     ),
     Cause(
