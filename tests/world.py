@@ -82,7 +82,8 @@ class World:
         }
 
     def set_torch(self, lines):
-        write(self.site, {"torch/version.py": f"__version__ = '2.99.0'\n{lines}\n"})
+        start = "from typing import Optional\n__version__ = '2.99.0'"
+        write(self.site, {"torch/version.py": f"{start}\n{lines}\n"})
 
     def set_ninja(self, commands):
         """It notes each run in `runs`, runs the commands, and then "builds" by copying build.ninja."""

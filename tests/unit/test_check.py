@@ -1,8 +1,10 @@
 """`cudafix check`, on small libraries that gcc builds for a made-up torch."""
 
 import json
+import shutil
 import struct
 import subprocess
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -124,6 +126,27 @@ def test_damaged_files_are_skipped(site):
     (site.site / "broken/dangling.so").symlink_to("nowhere")
     assert [each["package"] for each in problems(site)] == ["my_ext"]
     assert "lib.so: it is damaged" in site.cudafix("check").stderr
+
+
+@pytest.mark.parametrize("content", [b"", b"<html>", b"\x7fELF\x02\x01 and no more"])
+def test_a_package_with_a_damaged_module_is_not_called_ok(site, content):
+    add(site, calls("known"), file="_C" + sysconfig.get_config_var("EXT_SUFFIX")).write_bytes(content)
+    assert (
+        site.cudafix("check").stdout.splitlines()[-1].startswith("NOT CHECKED: my_ext: one of its libraries")
+    )
+
+
+def test_a_linker_script_is_not_damage(site):
+    add(site, calls("known"))
+    write(site.site, {"my_ext/libtbb.so": "INPUT (libtbb.so.2)"})
+    assert site.cudafix("check").stdout.splitlines()[-1].startswith("OK")
+
+
+def test_a_package_whose_torch_is_absent_is_not_called_ok(site):
+    add(site, calls("known"), library(site.folder / "elsewhere/libcudart.so.41", ""))
+    shutil.rmtree(site.site / "torch")
+    unchecked = {"my_ext": "it links torch, which is not installed"}
+    assert json.loads(site.cudafix("check", "--json").stdout) == {"problems": [], "unchecked": unchecked}
 
 
 def test_a_name_that_is_not_installed(site):

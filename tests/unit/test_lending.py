@@ -54,7 +54,7 @@ class Project:
         venv, self.site = world.folder / "venv", next(world.folder.glob("venv/lib/*/site-packages"))
         world.env.update(PYTHONPATH=None, UV_DEFAULT_INDEX=world.env["PIP_INDEX_URL"], VIRTUAL_ENV=venv)
         zipfile.ZipFile(wheel).extractall(self.site)
-        for name in ("packaging", "filelock", "pip"):
+        for name in ("packaging", "filelock", "webencodings", "pip"):
             (self.site / name).symlink_to(__import__(name).__path__[0])
         assert world.run("uv", "pip", "install", "torch==2.99.0", "unrelated").returncode == 0
         self.server.requests.clear()

@@ -8,7 +8,7 @@ folder=${CUDAFIX_TEST_CACHE:-/var/cache/cudafix-tests}/windows
 if [ ! -e "$folder/.ready" ]; then
   rm -rf "$folder"
   micromamba create -qy --platform win-64 -p "$folder/python" -c conda-forge python=3.11
-  python3 -m pip install -qq --target "$folder/python/Lib/site-packages" packaging filelock pyelftools
+  python3 -m pip install -qq --target "$folder/python/Lib/site-packages" packaging filelock pyelftools webencodings
   touch "$folder/.ready"
 fi
 

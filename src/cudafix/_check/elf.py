@@ -17,7 +17,7 @@ _WEAK = 2
 
 
 class Damaged(Exception):
-    """The file starts as a library does, and then can't be read."""
+    """The file should be a library, and can't be read as one."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,10 @@ class Symbols:
 def read_library(path: str) -> Library | None:
     """None for anything but a 64-bit dynamic ELF file, such as a linker script."""
     with _opened(path) as file:
-        if file.read(len(_MAGIC_64_BIT_LITTLE_ENDIAN)) != _MAGIC_64_BIT_LITTLE_ENDIAN:
+        start = file.read(len(_MAGIC_64_BIT_LITTLE_ENDIAN))
+        if not start or (path.endswith("-linux-gnu.so") and not start.startswith(b"\x7fELF")):
+            raise Damaged(path)
+        if start != _MAGIC_64_BIT_LITTLE_ENDIAN:
             return None
         sections = _Sections(file)
         if ".dynamic" not in sections.headers:

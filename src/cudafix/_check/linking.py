@@ -29,7 +29,12 @@ class Linking:
         self._is_torch = package is environment.torch_package
         self._has_own_torch = not self._is_torch and any(names.is_torch_library(x.name) for x in libraries)
 
+    def lacks_torch(self, library: Library) -> bool:
+        return links_torch(library) and not (self._torch or self._has_own_torch or self._is_torch)
+
     def misfit(self, library: Library) -> Misfit | None:
+        if self.lacks_torch(library):  # Which CUDA libraries it misses depends on the torch that it gets.
+            return None
         torch = self._torch if links_torch(library) and not self._has_own_torch else None
         if torch and not self._is_torch:
             found = (

@@ -47,5 +47,15 @@ def problems_of(package: Package, environment: Environment) -> list[Problem] | N
     ]
 
 
+def why_unchecked(package: Package, environment: Environment) -> str:
+    """What kept `problems_of` from judging all of the package, if anything did."""
+    if any(path in environment.loader.unreadable for path in package.libraries):
+        return "one of its libraries can't be read; if it fails to import, install it again"
+    libraries = [library for group in variant_groups(package, environment) for library in group]
+    if any(map(Linking(package, libraries, environment).lacks_torch, essential(package, libraries))):
+        return f"it links torch, which {'is damaged' if environment.torch_package else 'is not installed'}"
+    return ""
+
+
 def _uses_torch_or_cuda(library: Library) -> bool:
     return links_torch(library) or bool(library.gpu_code) or any(map(component_of, library.needed))

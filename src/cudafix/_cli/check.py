@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 from .._check.environment import Environment, probe
 from .._check.metadata import Package
 from .._check.packages import find_packages
-from .._check.verdict import problems_of
+from .._check.verdict import problems_of, why_unchecked
 from .._model.versions import dotted
 from .._output.notices import say
 from .._probe.interpreter import this_interpreter
@@ -30,16 +30,20 @@ def main(args: argparse.Namespace) -> int:
     environment = probe(python, os.environ, [*packages, *chosen])
     verdicts = {package: problems_of(package, environment) for package in chosen or packages}
     problems = [(package, problem) for package, found in verdicts.items() for problem in found or ()]
+    reasons = {package.name: why_unchecked(package, environment) for package in verdicts}
+    unchecked = {name: reason for name, reason in reasons.items() if reason}
     for path, reason in environment.loader.unreadable.items():
         say(f"skipped {path}: {reason}")
     if args.json:
         rows = [{**vars(problem), "package": package.name} for package, problem in problems]
-        print(json.dumps({"problems": rows}, indent=2))
+        print(json.dumps({"problems": rows, "unchecked": unchecked}, indent=2))
     else:
         checked = [package.name for package, found in verdicts.items() if found is not None]
         unfit = list(dict.fromkeys(package.name for package, _ in problems))
         print(_header(environment, checked), *(problem for _, problem in problems), sep="\n\n")
-        print(f"\nNOT OK: {', '.join(unfit)}" if unfit else "\nOK: nothing was found that doesn't fit.")
+        verdict = [f"NOT CHECKED: {name}: {reason}" for name, reason in unchecked.items()]
+        verdict += [f"NOT OK: {', '.join(unfit)}"] if unfit else []
+        print("", *verdict or ["OK: nothing was found that doesn't fit."], sep="\n")
     return 1 if problems else 0
 
 

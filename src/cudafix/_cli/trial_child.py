@@ -6,7 +6,6 @@ import ctypes
 import json
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 from .._api import setup
@@ -45,12 +44,13 @@ def _build_and_run(folder: str) -> int:
     """What the kernel computed, or -1 with no usable GPU."""
     source = os.path.join(folder, "trial.cu")
     try:
+        from torch import version
         from torch.utils.cpp_extension import load
     except ModuleNotFoundError as error:
         if error.name != "torch":
             raise
         load = None
-    if load and sys.modules["torch"].version.cuda:
+    if load and version.cuda:
         host_source = os.path.join(folder, "host.cpp")
         Path(source).write_text(_ATEN + _KERNEL + _BINDING)
         Path(host_source).write_text(_ATEN + _HOST)
