@@ -55,6 +55,12 @@ def test_a_wheel_that_does_not_fit_is_really_rebuilt():
     assert "from one index" in fix(log.replace("flash_attn_2_cuda", "torchvision/_C"))
 
 
+def test_another_module_that_an_isolated_build_lacks_is_not_blamed_on_torch():
+    log = "Collecting ext\nGetting requirements to build wheel ... error\n"
+    log += "ModuleNotFoundError: No module named 'numpy'"
+    assert "torch" not in fix(log) and fix(log).endswith("pip install --no-build-isolation ext")
+
+
 def test_a_failure_in_an_isolated_build_is_named_as_that():
     frame = '  File "/tmp/pip-build-env-a/overlay/site-packages/torch/utils/cpp_extension.py", line 9, in f'
     (problem, *_) = cudafix.explain(f"Collecting ext\n{frame}\nValueError: Unknown CUDA arch (10.1)")

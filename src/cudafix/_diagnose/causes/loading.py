@@ -12,14 +12,14 @@ _EXTENSIONS = r"tinycudann|nvdiffrast|pytorch3d|torch_(scatter|sparse|cluster)|f
 CAUSES = (
     Cause(
         "build-isolation",
-        "The installer's isolated build environment has no torch, or another than yours",
+        "The installer's isolated build environment lacks your torch, or another package that the build needs",
         about="pip and uv build in a fresh environment. Under `cudafix run`, it [gets your torch](packages.md#your-own-torch).",
         fixes=(Fix("install torch first, then: cudafix run -- {install} {package}", "linux", SET_UP), Fix("install torch first, then: {install} --no-build-isolation {package}", action=NO_ISOLATION), Fix("isolation is off, so this environment itself lacks it: install it first, in a command of its own", only_after=NO_ISOLATION)),
         rules=(
             Rule("pip, uv", r"torch", "Getting requirements to build wheel ... error\nModuleNotFoundError: No module named 'torch'", MODULE, near=_INSTALLER),
             Rule("DeepSpeed and others", r"unable to (import|pre-compile ops without) torch|(py)?torch (is |was )?(not installed|not found|required)|install (py)?torch (first|before)|you have (py)?torch installed", "Preparing metadata (setup.py) ... error\nAssertionError: Unable to pre-compile ops without torch installed.", near=_INSTALLER),
             Rule("torch", r"mismatches the version", '  File "/tmp/pip-build-env-x/overlay/torch/utils/cpp_extension.py", line 9, in _check_cuda_version\nRuntimeError: The detected CUDA version (12.4) mismatches the version that was used to compile PyTorch (13.0).', near=ISOLATED_TORCH, rank=ROOT, also=("torch-cuda-version-mismatch",)),
-            Rule("pip, uv", r"packaging|psutil|numpy|wheel|pip", "Getting requirements to build wheel ... error\nModuleNotFoundError: No module named 'packaging'", MODULE, near=r"pip-build-env|builds-v\d|getting requirements to build", also=("build-tool-missing",)),
+            Rule("pip, uv", r"packaging|psutil|numpy|wheel|pip", "Getting requirements to build wheel ... error\nModuleNotFoundError: No module named 'packaging'", MODULE, near=r"pip-build-env|builds-v\d|getting requirements to build", also=("build-tool-missing",), advice="the project doesn't declare the module named above: install that, then: {install} --no-build-isolation {package}"),
         ),
     ),
     Cause(
