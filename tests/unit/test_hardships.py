@@ -81,6 +81,17 @@ def test_a_shortage_of_file_handles_is_not_remembered(world, handles):
     assert causes in ([], ["cudafix-fault"]) and world.python(OK) == (True, "")
 
 
+def test_a_probe_that_fails_leaves_no_other_running(world):
+    script = """
+import threading, time
+from cudafix._probe import machine
+machine.find_ninja = lambda *args: time.sleep(1)
+machine.find_host = lambda *args: 1 / 0
+out = cudafix.setup().problems[0].id, threading.active_count()
+"""
+    assert world.with_compiler().python(script)[0] == ["cudafix-fault", 1]
+
+
 def test_with_no_home_no_folder_named_tilde_appears(world):
     script = f"""
 import pwd; pwd.getpwuid = {{}}.__getitem__
