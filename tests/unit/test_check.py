@@ -136,6 +136,13 @@ def test_a_package_with_a_damaged_module_is_not_called_ok(site, content):
     )
 
 
+def test_a_damaged_cuda_library_that_nothing_links_is_not_called_ok(site):
+    info = {"METADATA": "Name: nvidia-cufft\nVersion: 42.1\n", "RECORD": "nvidia/cu42/lib/libcufft.so.42,,\n"}
+    write(site.site / "nvidia_cufft-42.1.dist-info", info)
+    (site.wheels / "lib/libcufft.so.42").write_bytes(b"")
+    assert site.cudafix("check").stdout.splitlines()[-1].startswith("NOT CHECKED: nvidia-cufft: one of its")
+
+
 def test_a_linker_script_is_not_damage(site):
     add(site, calls("known"))
     write(site.site, {"my_ext/libtbb.so": "INPUT (libtbb.so.2)"})

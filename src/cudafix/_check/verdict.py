@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from .._records import Problem
 from .elf import Library
 from .environment import Environment
@@ -20,11 +22,17 @@ _ORDER = (
 )
 
 
-def problems_of(package: Package, environment: Environment) -> list[Problem] | None:
+@dataclass(frozen=True)
+class Verdict:
+    problems: list[Problem]
+    lacks_torch: bool  # It links a torch that isn't there to compare it with.
+
+
+def judge(package: Package, environment: Environment) -> Verdict | None:
     """None for a package that uses neither torch nor CUDA, or that is a part of CUDA itself."""
+    groups = variant_groups(package, environment)  # Reading them finds damage, in CUDA's own libraries too.
     if all(inner_path.startswith("nvidia/") for inner_path in package.libraries.values()):
         return None
-    groups = variant_groups(package, environment)
     libraries = [library for group in groups for library in group]
     if not any(map(_uses_torch_or_cuda, libraries)):
         return None
@@ -39,20 +47,20 @@ def problems_of(package: Package, environment: Environment) -> list[Problem] | N
         absent_gpu_code(package, libraries, needed, environment),
     ]
     name = f"{package.name} {package.version}".strip()
-    return [
+    problems = [
         Problem(
             each.id, f"{name} {each.summary}", each.evidence, "\n".join(fixes_for(package, each, environment))
         )
         for each in filter(None, misfits)
     ]
+    return Verdict(problems, lacks_torch=any(map(linking.lacks_torch, needed)))
 
 
-def why_unchecked(package: Package, environment: Environment) -> str:
-    """What kept `problems_of` from judging all of the package, if anything did."""
+def why_unchecked(package: Package, verdict: Verdict | None, environment: Environment) -> str:
+    """Ask once all packages are judged, as judging one can find damage in another's libraries."""
     if any(path in environment.loader.unreadable for path in package.libraries):
         return "one of its libraries can't be read; if it fails to import, install it again"
-    libraries = [library for group in variant_groups(package, environment) for library in group]
-    if any(map(Linking(package, libraries, environment).lacks_torch, essential(package, libraries))):
+    if verdict and verdict.lacks_torch:
         return f"it links torch, which {'is damaged' if environment.torch_package else 'is not installed'}"
     return ""
 

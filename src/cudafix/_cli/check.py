@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 from .._check.environment import Environment, probe
 from .._check.metadata import Package
 from .._check.packages import find_packages
-from .._check.verdict import problems_of, why_unchecked
+from .._check.verdict import judge, why_unchecked
 from .._model.versions import dotted
 from .._output.notices import say
 from .._probe.interpreter import this_interpreter
@@ -28,9 +28,10 @@ def main(args: argparse.Namespace) -> int:
         say(str(error))
         return 2
     environment = probe(python, os.environ, [*packages, *chosen])
-    verdicts = {package: problems_of(package, environment) for package in chosen or packages}
-    problems = [(package, problem) for package, found in verdicts.items() for problem in found or ()]
-    reasons = {package.name: why_unchecked(package, environment) for package in verdicts}
+    verdicts = {package: judge(package, environment) for package in chosen or packages}
+    judged = {package: verdict for package, verdict in verdicts.items() if verdict}
+    problems = [(package, problem) for package, verdict in judged.items() for problem in verdict.problems]
+    reasons = {package.name: why_unchecked(package, verdicts[package], environment) for package in verdicts}
     unchecked = {name: reason for name, reason in reasons.items() if reason}
     for path, reason in environment.loader.unreadable.items():
         say(f"skipped {path}: {reason}")
@@ -38,12 +39,12 @@ def main(args: argparse.Namespace) -> int:
         rows = [{**vars(problem), "package": package.name} for package, problem in problems]
         print(json.dumps({"problems": rows, "unchecked": unchecked}, indent=2))
     else:
-        checked = [package.name for package, found in verdicts.items() if found is not None]
+        checked = [package.name for package in judged]
         unfit = list(dict.fromkeys(package.name for package, _ in problems))
         print(_header(environment, checked), *(problem for _, problem in problems), sep="\n\n")
-        verdict = [f"NOT CHECKED: {name}: {reason}" for name, reason in unchecked.items()]
-        verdict += [f"NOT OK: {', '.join(unfit)}"] if unfit else []
-        print("", *verdict or ["OK: nothing was found that doesn't fit."], sep="\n")
+        summary = [f"NOT CHECKED: {name}: {reason}" for name, reason in unchecked.items()]
+        summary += [f"NOT OK: {', '.join(unfit)}"] if unfit else []
+        print("", *summary or ["OK: nothing was found that doesn't fit."], sep="\n")
     return 1 if problems else 0
 
 
