@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import asyncio
 import json
+import os
 import sys
 from typing import Any
 
@@ -63,4 +64,5 @@ if __name__ == "__main__":
         reply = {"answer": asyncio.run(_answer(json.load(sys.stdin)))}
     except Exception as error:
         reply = {"error": str(error), "kind": type(error).__name__}
-    json.dump(reply, sys.stdout)
+    print(json.dumps(reply), end="", flush=True)
+    os._exit(0)  # py-rattler's threads are still running, and now and then crash Python's orderly shutdown.
