@@ -42,6 +42,9 @@ class Installs:
     def __init__(self, m, installer="pip"):
         self.m, self.installer = m, installer
         m.env.update(CCACHE_LOGFILE=m.home / "ccache.log", MAX_JOBS="1", CPATH=m.home / "headers")
+        # Tests that run beside this one hard-link the same headers, which moves their ctime. ccache would
+        # take that for an edit during the compile, and not keep the object.
+        m.env["CCACHE_SLOPPINESS"] = "include_file_ctime"
         m.env["UV_DEFAULT_INDEX"] = m.env.get("PIP_INDEX_URL")
         write(m.home, {"headers/stop.h": ""})
         self.pack()
