@@ -30,12 +30,14 @@ def test_a_healthy_environment_has_no_problem(machine, torch, parts):
     output = m.succeed("cudafix", "check")
     print(output)
     assert "skipped" not in output and ("torchvision" in output) == bool(parts)
+    assert output.splitlines()[-1].startswith("OK")
 
 
 def test_conda_forges_torch_has_no_problem(machine):
     m = machine(None)
     m.use_conda_torch()
-    assert "2.10.0" in m.succeed("python", "-m", "cudafix", "check")
+    output = m.succeed("python", "-m", "cudafix", "check")
+    assert "2.10.0" in output and output.splitlines()[-1].startswith("OK")
 
 
 def test_wheels_for_another_torch_are_named_and_the_command_mends_one(machine):

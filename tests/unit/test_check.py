@@ -143,6 +143,29 @@ def test_a_damaged_cuda_library_that_nothing_links_is_not_called_ok(site):
     assert site.cudafix("check").stdout.splitlines()[-1].startswith("NOT CHECKED: nvidia-cufft: one of its")
 
 
+def test_a_deleted_library_is_not_called_ok(site):
+    (site.wheels / "lib/libcudart.so.42").unlink()  # As when another wheel with the same file is uninstalled.
+    unchecked = json.loads(site.cudafix("check", "--json").stdout)["unchecked"]
+    assert unchecked["nvidia_cuda_runtime"].startswith("its nvidia/cu42/lib/libcudart.so.42 is gone")
+
+
+def test_a_library_for_another_cpu_counts_only_where_there_is_none_for_this_one(site):
+    path = add(site, calls("known"))
+    native = path.read_bytes()
+    path.write_bytes(native[:18] + struct.pack("<H", 22) + native[20:])  # ELF's number for s390.
+    (problem,) = problems(site)
+    assert problem["id"] == "no-matching-prebuilt" and "is for s390" in problem["evidence"]
+    path.with_name("_native.so").write_bytes(native)
+    assert problems(site) == []
+
+
+def test_a_library_named_by_its_path(site):
+    installed = add(site, calls("gone"))
+    assert [each["package"] for each in problems(site, installed)] == ["my_ext"]
+    (problem,) = problems(site, shutil.copy(installed, site.folder / "jit.so"))
+    assert (problem["id"], problem["package"]) == ("torch-abi-mismatch", "jit.so")
+
+
 def test_a_linker_script_is_not_damage(site):
     add(site, calls("known"))
     write(site.site, {"my_ext/libtbb.so": "INPUT (libtbb.so.2)"})

@@ -63,7 +63,7 @@ def read_library(path: str) -> Library | None:
         module_name = os.path.basename(path).partition(".")[0]
         return Library(
             path=path,
-            machine=sections.elf["e_machine"],
+            machine=str(sections.elf["e_machine"]),
             needed=tuple(tag.needed for tag in tags if hasattr(tag, "needed")),
             rpath=() if folders("runpath") else folders("rpath"),
             runpath=folders("runpath"),

@@ -18,6 +18,7 @@ class Loader:
     def __init__(self, python: Interpreter, env: Mapping[str, str], installed: Iterable[str]) -> None:
         """`installed` has the paths of all packages' libraries."""
         self.unreadable: dict[str, str] = {}  # Each path, and the reason.
+        self.for_another_cpu: dict[str, Library] = {}  # By path.
         self._libraries: dict[str, Library | None] = {}
         self._symbols: dict[str, Symbols | None] = {}
         self._machine = _ELF_MACHINES.get(python.machine)
@@ -38,7 +39,9 @@ class Loader:
                 found = read_library(path) if os.path.isfile(path) else None
             except Damaged as error:
                 found, self.unreadable[path] = None, str(error)
-            self._libraries[path] = found if found and self._machine in (None, found.machine) else None
+            if found and self._machine not in (None, found.machine):
+                found, self.for_another_cpu[path] = None, found
+            self._libraries[path] = found
         return self._libraries[path]
 
     def symbols(self, library: Library) -> Symbols | None:

@@ -26,6 +26,7 @@ class Package:
     is_editable: bool = False
     top_names: set[str] = field(default_factory=set)  # What it puts on Python's path.
     libraries: dict[str, str] = field(default_factory=dict)  # Each path, and that path from its top name on.
+    lost_libraries: list[str] = field(default_factory=list)  # The installer put them there.
 
     @property
     def key(self) -> str:

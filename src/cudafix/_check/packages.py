@@ -33,7 +33,11 @@ def _packages_in(folder: str) -> list[Package]:
         packages.append(package)
         package.top_names.update(_top_name(file) for file in files if not file.startswith("."))
         package.top_names.add(package.key.replace("-", "_"))
-        file_owners.update(dict.fromkeys(filter(is_shared_library, files), package))
+        libraries = list(filter(is_shared_library, files))
+        file_owners.update(dict.fromkeys(libraries, package))
+        # With `pip install --target`, what RECORD lists above this folder was put elsewhere.
+        inside = (file for file in libraries if not file.startswith("../"))
+        package.lost_libraries = [file for file in inside if not os.path.exists(f"{folder}/{file}")]
         if package.is_editable:
             _add_source_tree(package, [f"{folder}/{file}" for file in files if "/" not in file])
 

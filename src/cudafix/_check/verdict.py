@@ -25,7 +25,7 @@ _ORDER = (
 @dataclass(frozen=True)
 class Verdict:
     problems: list[Problem]
-    lacks_torch: bool  # It links a torch that isn't there to compare it with.
+    lacks_torch: bool = False  # It links a torch that isn't there to compare it with.
 
 
 def judge(package: Package, environment: Environment) -> Verdict | None:
@@ -35,7 +35,8 @@ def judge(package: Package, environment: Environment) -> Verdict | None:
         return None
     libraries = [library for group in groups for library in group]
     if not any(map(_uses_torch_or_cuda, libraries)):
-        return None
+        foreign = _for_another_cpu(package, environment)
+        return Verdict([_problem(package, foreign, environment)]) if foreign else None
     needed, linking = essential(package, libraries), Linking(package, libraries, environment)
     unloadable: list[Misfit] = []
     for group in groups:
@@ -46,13 +47,7 @@ def judge(package: Package, environment: Environment) -> Verdict | None:
         min(unloadable, key=lambda misfit: _ORDER.index(misfit.id), default=None),
         absent_gpu_code(package, libraries, needed, environment),
     ]
-    name = f"{package.name} {package.version}".strip()
-    problems = [
-        Problem(
-            each.id, f"{name} {each.summary}", each.evidence, "\n".join(fixes_for(package, each, environment))
-        )
-        for each in filter(None, misfits)
-    ]
+    problems = [_problem(package, misfit, environment) for misfit in filter(None, misfits)]
     return Verdict(problems, lacks_torch=any(map(linking.lacks_torch, needed)))
 
 
@@ -60,9 +55,27 @@ def why_unchecked(package: Package, verdict: Verdict | None, environment: Enviro
     """Ask once all packages are judged, as judging one can find damage in another's libraries."""
     if any(path in environment.loader.unreadable for path in package.libraries):
         return "one of its libraries can't be read; if it fails to import, install it again"
+    if package.lost_libraries and (verdict or package.requires("torch") or package.key.startswith("nvidia-")):
+        return f"its {package.lost_libraries[0]} is gone; if it fails to import, install it again"
     if verdict and verdict.lacks_torch:
         return f"it links torch, which {'is damaged' if environment.torch_package else 'is not installed'}"
     return ""
+
+
+def _for_another_cpu(package: Package, environment: Environment) -> Misfit | None:
+    for path in package.libraries:
+        library = environment.loader.for_another_cpu.get(path)
+        if library and _uses_torch_or_cuda(library):
+            built_for = library.machine.replace("EM_", "").lower()
+            evidence = f"{path} is for {built_for}, and this machine is {environment.python.machine}"
+            return Misfit("no-matching-prebuilt", "was built for another kind of CPU", evidence)
+    return None
+
+
+def _problem(package: Package, misfit: Misfit, environment: Environment) -> Problem:
+    name = f"{package.name} {package.version}".strip()
+    fix = "\n".join(fixes_for(package, misfit, environment))
+    return Problem(misfit.id, f"{name} {misfit.summary}", misfit.evidence, fix)
 
 
 def _uses_torch_or_cuda(library: Library) -> bool:

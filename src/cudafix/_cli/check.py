@@ -11,6 +11,7 @@ from packaging.utils import canonicalize_name
 
 from .._check.environment import Environment, probe
 from .._check.metadata import Package
+from .._check.names import is_shared_library
 from .._check.packages import find_packages
 from .._check.verdict import judge, why_unchecked
 from .._model.versions import dotted
@@ -49,7 +50,9 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _named(word: str, packages: list[Package]) -> list[Package]:
-    """By its name in any spelling, by the name that it is imported under, or by its source folder."""
+    """By its name in any spelling, its import name, its source folder or one of its libraries."""
+    if is_shared_library(word) and os.path.isfile(word):
+        return [_owner_of(os.path.abspath(word), packages)]
     if "/" in word or word in (".", ".."):
         folder = os.path.abspath(word)
         found = [each for each in find_packages([folder, f"{folder}/src"]) if each.libraries]
@@ -63,6 +66,15 @@ def _named(word: str, packages: list[Package]) -> list[Package]:
         similar = difflib.get_close_matches(key, [each.key for each in packages], n=1, cutoff=0.8)
         raise LookupError(f"{word!r} is not installed" + (f"; did you mean {similar[0]}?" if similar else ""))
     return found
+
+
+def _owner_of(library: str, packages: list[Package]) -> Package:
+    """A library that no package owns, such as one from a JIT build, stands for itself."""
+    for package in packages:
+        if any(os.path.samefile(path, library) for path in package.libraries):
+            return package
+    name = os.path.basename(library)
+    return Package(name, libraries={library: name})
 
 
 def _header(environment: Environment, checked: list[str]) -> str:
