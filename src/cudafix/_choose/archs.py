@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from .._model.facts import Facts, Nvcc
 from .._model.fault import Fault
@@ -44,12 +44,16 @@ def use_archs(draft: Draft, nvcc: Nvcc) -> None:
 def force_kernels(draft: Draft) -> None:
     """With no GPU in sight, many projects leave out their kernels. Naming architectures asks for them."""
     facts = draft.facts
-    has_chosen = any(name in facts.env for name in ("FORCE_CUDA", "FORCE_ONLY_CPU", "FORCE_CPU"))
     has_named_archs = facts.env.get(VARIABLE) and facts.requirement.is_built_with_cuda
-    if has_named_archs and not (has_chosen or visible_gpus(facts)):
+    if has_named_archs and not (has_chosen_device(facts.env) or visible_gpus(facts)):
         fault = Fault("extension-not-built", "with no GPU in sight, projects would leave out their kernels")
         draft.set("FORCE_CUDA", "1", fault, (EXPORT,))
         draft.set("BUILD_WITH_CUDA", facts.env.get("BUILD_WITH_CUDA", "True"), fault, (EXPORT,))
+
+
+def has_chosen_device(env: Mapping[str, str]) -> bool:
+    """Whether the user has told projects to build with, or without, their kernels."""
+    return any(name in env for name in ("FORCE_CUDA", "FORCE_ONLY_CPU", "FORCE_CPU"))
 
 
 def gpu_too_old(facts: Facts, nvcc: Nvcc) -> Fault | None:

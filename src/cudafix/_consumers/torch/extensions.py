@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ..._choose.archs import has_chosen_device
 from ..._lend import borrower
 from ..._model.plan import Plan
 from ..._output.installer import tell_once
@@ -62,8 +63,7 @@ def tell_if_for_another_torch(command: Any) -> None:
 def tell_if_cpu_only(command: Any, plan: Plan) -> None:
     """Many projects leave out their kernels, without a word, when they see no GPU or no toolkit."""
     has_cuda = any(has_kernels(each.sources) or "cudart" in each.libraries for each in command.extensions)
-    is_chosen = any(name in os.environ for name in ("FORCE_CUDA", "FORCE_ONLY_CPU", "FORCE_CPU"))
-    if has_cuda or is_chosen or not plan.consumer_has_cuda or (plan.ok and plan.gpus):
+    if has_cuda or has_chosen_device(os.environ) or not plan.consumer_has_cuda or (plan.ok and plan.gpus):
         return
     if "CUDAExtension" in read("setup.py"):
         reason = "no GPU is in sight" if plan.ok else "there is no working CUDA toolkit"
