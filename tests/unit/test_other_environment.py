@@ -55,12 +55,14 @@ def test_run_gives_the_users_python_and_its_toolkit_when_uvx_has_put_its_own_fir
     [
         ("/nowhere/python", "neither a Python nor"),
         ("/bin/true", "printed no description"),
+        ("/bin/ls", "not a working Python"),
         ("/etc", "neither"),
     ],
 )
 def test_what_is_no_python_is_a_usage_error(world, path, reason):
     done = world.cudafix("doctor", "--python", path)
     assert done.returncode == 2 and reason in done.stderr and "Traceback" not in done.stderr
+    assert len(done.stderr) < 300
 
 
 def test_a_broken_active_environment_is_named_and_passed_over(world, project):

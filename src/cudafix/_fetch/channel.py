@@ -94,12 +94,16 @@ class Channel:
                 done = subprocess.run(command, input=text, env=env, capture_output=True, timeout=_SECONDS)
             except subprocess.TimeoutExpired:
                 raise FetchError(f"can't {task}: no answer in {_SECONDS} s") from None
-            reply = json.loads(done.stdout) if done.returncode == 0 else {"error": str(done.stderr[-200:])}
+            reply = json.loads(done.stdout) if done.returncode == 0 else {"error": _how_it_died(done)}
             if "answer" in reply:
                 return reply["answer"]
             if reply.get("kind") == "SolverError":
                 raise NotFound(f"{self.url} can't supply {' with '.join(request['specs'])}")
         raise FetchError(f"can't {task}: {' '.join(reply['error'].split())}")
+
+
+def _how_it_died(done: subprocess.CompletedProcess[bytes]) -> str:
+    return f"the helper ended with status {done.returncode}. {done.stderr[-200:].decode(errors='replace')}"
 
 
 def _move_into(source: str, folder: str) -> None:

@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 import subprocess
+import textwrap
 
 from .._model.interpreter import Interpreter
 from . import interpreter_child
@@ -15,6 +16,7 @@ from .distributions import installed
 
 _CUDA_PACKAGES = r"(?i:torch|triton|(nvidia|cupy|jax_cuda|numba_cuda|apache_tvm_ffi|cuda_toolkit)\w*)"
 _SECONDS = 60
+_REASON_WIDTH = 160
 
 
 class NotAPython(Exception):
@@ -45,7 +47,8 @@ def describe(path: str) -> Interpreter:
     answers = [line for line in done.stdout.splitlines() if line.startswith('{"executable"')]
     if not answers:
         last_words = done.stderr.strip().splitlines()[-1:] or ["it printed no description of itself"]
-        raise NotAPython(f"{program} is not a working Python 3: {last_words[0]}")
+        reason = textwrap.shorten(last_words[0], _REASON_WIDTH)  # Another program may quote our whole script.
+        raise NotAPython(f"{program} is not a working Python 3: {reason}")
     fields = json.loads(answers[0])
     fields.update(version=tuple(fields["version"]), sites=tuple(fields["sites"]), is_running=False)
     return Interpreter(**fields)
