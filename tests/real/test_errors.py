@@ -93,7 +93,7 @@ def test_missing_parts_get_this_machines_commands(m):
     (python, nvcc), _ = attempts(m, "load('python.cpp')", "load('kernel.cu')")
     assert re.search(r"Fix +cudafix install.*\n +or +sudo apt install python3\.\d+-dev", python["message"])
     assert (nvcc["type"], nvcc["problems"]) == ("OSError", ["nvcc-missing"])
-    assert ("cudafix install" in nvcc["message"]) == (m.torch != "1.13.1")
+    assert "cudafix install" in nvcc["message"]
     m.hidden += ALL_GXX
     (cxx,), _ = attempts(m, "load('plain.cpp')")
     assert "[cxx-missing]" in cxx["message"]
