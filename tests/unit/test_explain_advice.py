@@ -61,6 +61,27 @@ def test_another_module_that_an_isolated_build_lacks_is_not_blamed_on_torch():
     assert "torch" not in fix(log) and fix(log).endswith("pip install --no-build-isolation ext")
 
 
+def test_isolation_is_not_blamed_where_it_is_off():
+    (problem,) = cudafix.explain(f"$ pip install --no-build-isolation ext\n{NO_TORCH}")
+    assert problem.id == "build-tool-missing" and "install it first" in problem.fix
+
+
+def test_the_package_that_fails_to_load_is_read_from_the_traceback():
+    frames = [
+        f'  File "/v/site-packages/{name}/x.py", line 1, in <module>\n' for name in ("app", "ext", "torch")
+    ]
+    error = "OSError: libcudart.so.11.0: cannot open shared object file: No such file or directory"
+    assert fix("".join(frames) + error).splitlines()[0].endswith("--no-binary ext ext")
+
+
+def test_powershell_gets_its_own_way_to_set_a_variable():
+    log = "C:\\app\\k.cu(1): catastrophic error: out of memory"
+    assert fix(log).endswith('set "MAX_JOBS=1"')
+    assert fix(f"PS C:\\app> pip install .\n{log}").endswith('$env:MAX_JOBS = "1"')
+    log = "PS C:\\app> make\nk.h(1): fatal error C1083: Cannot open include file: 'thrust/pair.h'"
+    assert '$env:INCLUDE = "${env:CUDA_PATH}\\include\\cccl;${env:INCLUDE}"' in fix(log)
+
+
 def test_a_failure_in_an_isolated_build_is_named_as_that():
     frame = '  File "/tmp/pip-build-env-a/overlay/site-packages/torch/utils/cpp_extension.py", line 9, in f'
     (problem, *_) = cudafix.explain(f"Collecting ext\n{frame}\nValueError: Unknown CUDA arch (10.1)")

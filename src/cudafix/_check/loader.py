@@ -40,7 +40,8 @@ class Loader:
             except Damaged as error:
                 found, self.unreadable[path] = None, str(error)
             if found and self._machine not in (None, found.machine):
-                found, self.for_another_cpu[path] = None, found
+                self.for_another_cpu[path] = found
+                found = None
             self._libraries[path] = found
         return self._libraries[path]
 

@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 HEADER, PROGRAM, SYMBOL, MODULE = "header", "program", "symbol", "module"
+NAME = "name"  # In source code.
 LIBRARY, SHARED_LIBRARY = "library", "shared library"  # At link time, and at load time.
 
 
@@ -35,6 +36,7 @@ WORDINGS = (
     Wording(LIBRARY, "ld", r"cannot find \S*?\blib([\w+-]+)\.(?:so|a)\b", "/usr/bin/ld: cannot find /opt/cuda/lib64/libcudart.so: No such file or directory"),
     Wording(LIBRARY, "mold", r"library not found: ([\w+-]+)", "mold: fatal: library not found: cudart"),
     Wording(LIBRARY, "MSVC", r"lnk1\d+:[^'\"]*['\"](?:[^'\"]*[\\/])?([\w+-]+)\.lib", "LINK : fatal error LNK1181: cannot open input file 'cublas.lib'"),
+    Wording(LIBRARY, "MSVC, in another code page", r"lnk1(?:104|181):.*?([a-z][a-z\d_+-]*)\.lib", "LINK : fatal error LNK1181: ???????????cuda.lib??"),
     Wording(LIBRARY, "ninja", r"lib(cu\w+|nv\w+|nccl)\.(?:so|a)[\d.]*', needed by", "ninja: error: '/opt/cuda/lib64/libcublas.so', needed by 'ext.so', missing and no known rule to make it"),
     Wording(LIBRARY, "CMake", r"(?:^|target \")cuda::(\w+)(?:$|\")", 'Target "ext" links to target "CUDA::cublas" but the target was not found.'),
     Wording(LIBRARY, "CMake", r"\bcuda_(\w+?)_lib(?:rary)?(?: \(advanced\)|-notfound)", "CUDA_cublas_LIBRARY (ADVANCED)"),
@@ -43,16 +45,25 @@ WORDINGS = (
     Wording(SHARED_LIBRARY, "NVRTC, cuDNN", r"(?:failed to|could not|unable to) (?:open|load) (?:library |any of )?\W?lib([\w+-]+)\.so", "nvrtc: error: failed to open libnvrtc-builtins.so.12.1."),
     Wording(SHARED_LIBRARY, "Windows", r"(?:not find|not locate|not load|failed to|error loading)\b.*?\b((?:cu|nv)[a-z_-]+)64_[\d_]+\.dll", "Could not locate cudnn_ops64_9.dll. Please make sure it is in your library path!"),
     Wording(PROGRAM, "sh", r"sh: (?:(?:line )?\d+: )?(.+?): (?:(?:command )?not found|no such file|permission denied)", "/bin/sh: 1: /usr/local/cuda/bin/nvcc: not found"),
+    Wording(PROGRAM, "pip, nvcc", r"cannot find (?:command|compiler) '([^']+)'", "ERROR: Cannot find command 'git' - do you have 'git' installed and in your PATH?"),
     Wording(PROGRAM, "zsh", rf"command not found: {_WORD}", "zsh: command not found: nvcc"),
     Wording(PROGRAM, "Ubuntu's shell", r"command '([^']+)' not found", "Command 'nvcc' not found, but can be installed with:"),
     Wording(PROGRAM, "Python", r"(?:no such file or directory|permission denied|not a directory|exec format error): b?'([^']+)'", "FileNotFoundError: [Errno 2] No such file or directory: '/usr/local/cuda/bin/nvcc'"),
     Wording(PROGRAM, "setuptools", r"(?:command|execute|exec) ['\"](\S+)['\"].*no such file", "error: command 'g++' failed: No such file or directory"),
     Wording(PROGRAM, "make, nvcc", rf"{_WORD}: (?:(?:command )?not found|no such file|permission denied)", "make: nvcc: No such file or directory"),
-    Wording(PROGRAM, "cmd.exe", r"'\"?([^'\"]+)\"?' (?:is not recognized as|不是内部或外部命令|n'est pas reconnu|no se reconoce)", "'nvcc' is not recognized as an internal or external command,"),
+    Wording(PROGRAM, "cmd.exe", r"'\"?([^'\"]+)\"?' (?:is not recognized as|n'est pas reconnu|no se reconoce|não é reconhecido|non è riconosciuto|ist entweder falsch)", "'nvcc' is not recognized as an internal or external command,"),
+    Wording(PROGRAM, "cmd.exe, in another script", r"(?:^|: )['\"]+([\w.+-]+)['\"]+ ?[^\x00-\x7f]", "'nvcc' 不是内部或外部命令"),
+    Wording(PROGRAM, "PowerShell", r"the term '([^']+)' is not recognized", "nvcc : The term 'nvcc' is not recognized as the name of a cmdlet"),
     Wording(PROGRAM, "torch", r"\['wh(?:ich|ere)', '([^']+)'\]' returned", "subprocess.CalledProcessError: Command '['which', 'c++']' returned non-zero exit status 1."),
     Wording(SYMBOL, "the loader", r"undefined symbol:? ([\w:]+)", "ImportError: ext.so: undefined symbol: _ZN3c105ErrorC2ENS_14SourceLocationESs"),
     Wording(SYMBOL, "macOS", r"symbol not found(?: in flat namespace|:) '?_(\w+)", "ImportError: dlopen(ext.so, 2): Symbol not found: __ZN2at4_ops5zeros4callE"),
     Wording(SYMBOL, "ld", r"undefined reference to [`'\"]([\w:]+)", "k.cpp:(.text+0x1c): undefined reference to `cuInit'"),
+    Wording(NAME, "nvcc", r"identifier \"(\w+)\" is undefined", 'k.cu(3): error: identifier "f" is undefined'),
+    Wording(NAME, "gcc", r"error: '(\w+)' (?:was not declared|has not been declared|does not name a type|undeclared)", "k.cpp:3:1: error: 'f' was not declared in this scope"),
+    Wording(NAME, "clang", r"error: (?:use of undeclared identifier|unknown type name) '(\w+)'", "k.cpp:3:1: error: use of undeclared identifier 'f'"),
+    Wording(NAME, "MSVC", r"error c(?:2065|3861): '(\w+)'", "k.cpp(3): error C2065: 'f': undeclared identifier"),
+    Wording(MODULE, "importlib", r"no package metadata was found for ([\w.]+)", "PackageNotFoundError: No package metadata was found for flash_attn"),
+    Wording(MODULE, "transformers", r"not found in your environment: (\w+)", "ImportError: This modeling file requires the following packages that were not found in your environment: flash_attn."),
     Wording(MODULE, "Python", r"no module named '?([\w.]+)", "ModuleNotFoundError: No module named 'ninja'"),
 )
 # fmt: on

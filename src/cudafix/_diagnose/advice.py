@@ -28,14 +28,10 @@ def general_fixes(cause: Cause, fault: Fault) -> list[Fix]:
     if known.own_torch and cause.id != "build-isolation":
         fixes += [_LEND_TORCH, _USE_OWN_TORCH]
     tried = {SET_UP: known.under_cudafix, DOWNLOAD: known.downloaded, NO_ISOLATION: known.isolation_off}
-    if cause.id == "build-isolation":  # Its fixes all assume that torch is there.
-        tried[SET_UP] = known.under_cudafix or known.isolation_off
     fitting = [
         fix
         for fix in fixes
-        if fix.platform in ("", "windows" if known.windows else "linux")
-        and not tried.get(fix.action)
-        and (not fix.only_after or tried[fix.only_after])
+        if fix.platform in ("", "windows" if known.windows else "linux") and not tried.get(fix.action)
     ]
     last_resort = Fix("start from the error above") if known.windows else LOOK_FURTHER
     return [replace(fix, text=filled_in(fix.text, known)) for fix in fitting or [last_resort]]
@@ -86,4 +82,15 @@ def filled_in(text: str, known: Circumstances) -> str:
         "{install}": "uv pip install" if known.installer == "uv" else "pip install",
         "{package}": shlex.quote(package),
     }
-    return re.sub(r"\{\w+\}", lambda name: words[name[0]], text)
+    text = re.sub(r"\{\w+\}", lambda name: words[name[0]], text)
+    return _for_powershell(text) if known.powershell else text
+
+
+def _for_powershell(text: str) -> str:
+    """There cmd.exe's `set` does nothing, in silence. A `set` for Visual Studio's prompt has no quotes."""
+
+    def assignment(found: re.Match[str]) -> str:
+        value = re.sub(r"%(\w+)%", r"${env:\1}", found["value"])
+        return f'$env:{found["name"]} = "{value}"' + ("; " if found["then"] else "")
+
+    return re.sub(r'set "(?P<name>\w+)=(?P<value>[^"]*)"(?P<then> && )?', assignment, text)

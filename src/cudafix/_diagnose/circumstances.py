@@ -16,6 +16,7 @@ _WINDOWS = re.compile(
 _LINUX = re.compile(
     r"(?<![\w:/.\\-])/(usr|home|opt|tmp|root|bin|venv|mnt)/|(?<!\S)[^\s\\]*\.so\b|linux|^\S*sh: "
 )
+_POWERSHELL = re.compile(r"(?m)^(\(\S+\) )?ps [a-z]:\\|fullyqualifiederrorid|name of a cmdlet")
 _ISOLATED = re.compile(r"pip-build-env-|builds-v\d|installing build dependencies")
 _OWN_TORCH = re.compile(r"(pip-build-env|builds-v\d)\S+[/\\]torch[/\\]")
 _COMMAND = r"(?m)^(\S*[$#>+] |.*\brun )?(\w+=\S+ )*"  # As a shell or Docker echoes one.
@@ -31,6 +32,9 @@ _FAILED_MODULE = re.compile(
     r"-packages[/\\](\w+)(?:[/\\]\S*)?\.\S*(?:so|pyd): undefined"
     r"|no module named '(\w+)\._|while importing ([a-z]\w+)"
 )
+_PACKAGES_FRAME = re.compile(r'file ".*-packages[/\\]+([a-z]\w*)[/\\.]')
+_NAMES_A_LIBRARY = re.compile(r"\.(so|pyd|dll)\b|dll load|winerror 12[67]")
+_LOADS_FOR_OTHERS = ("torch", "setuptools", "pkg_resources", "pip", "ipython")
 # Where a compiled module's name is not its package's.
 _PACKAGE_OF = {
     "flash_attn_2_cuda": "flash-attn",
@@ -50,13 +54,14 @@ def circumstances_of(lines: Sequence[Line], failure: Line | None) -> Circumstanc
     votes = (_windows_votes([failure.lower] if failure else []), _windows_votes(near))
     return Circumstances(
         windows=next(filter(None, votes), 0) > 0 if any(votes) else _windows_votes(text.split("\n")) > 0,
+        powershell=bool(_POWERSHELL.search(text)),
         under_cudafix="run" in ran or bool(_UNDER_CUDAFIX.search(text)),
         downloaded="install" in ran or "cudafix: getting " in text,
         isolated=any(map(_ISOLATED.search, near)),
         own_torch=any(map(_OWN_TORCH.search, near)),
         isolation_off="--no-build-isolation" in text and bool(_ISOLATION_OFF.search(text)),
         installer="uv" if _UV.search(text) else "pip",
-        package=_package(text, failure.lower if failure else ""),
+        package=_package(text, failure.lower if failure else "") or _package_in_frames(lines, failure),
     )
 
 
@@ -71,3 +76,13 @@ def _package(text: str, failure: str) -> str:
         is_bare_module = name.endswith(("_cuda", "_c", "_ext")) or name.startswith("_")
         return _PACKAGE_OF.get(name, "" if is_bare_module else name)
     return str(next(reversed(_FAILED_PACKAGE.findall(text)), ""))
+
+
+def _package_in_frames(lines: Sequence[Line], failure: Line | None) -> str:
+    """In the traceback of a library that won't load, the last package but torch is the one that loads it."""
+    if failure is None or not failure.lower.startswith(("importerror", "oserror", "filenotfounderror")):
+        return ""
+    above = (line.lower for line in lines if 0 < failure.number - line.number <= _NEAR)
+    frames = "\n".join(above).rpartition("traceback (most")[2]
+    names = [name for name in _PACKAGES_FRAME.findall(frames) if name not in _LOADS_FOR_OTHERS]
+    return str(names[-1]) if names and _NAMES_A_LIBRARY.search(failure.lower) else ""

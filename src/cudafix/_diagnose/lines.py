@@ -28,6 +28,7 @@ _PREFIX = re.compile(
     | (?:\[(?:{_TIME})[^\]]{{0,30}}\]|(?:{_TIME})):?(?:\ [-|](?=\ ))?
     | \([\w\ .:-]{{0,40}}pid=\d+[^)]{{0,40}}\)|[\w.-]+-\d+\ +\|(?=\ |$)
     | \[(?P<bracketed>{_LEVELS})\ *\]:?
+    | \[(?!errno|winerror|cuda)[a-z][\w./-]{{1,30}}\](?=\ )
     | (?P<level>{_LEVELS})(?::[\w.]+:(?!\ )|:[\w.]+:\ |\ +[-|]\ |\ +(?=\d\d[-:]|\[|[\w.]+:\w+\.py)|:?\ {{3,}})
     | (?P<bare>debug|info|warn|warning):?\ (?!\#\d|:)
     | (?P<letter>[iwe])(?:\d{{4}}\ [\d:.]+\ +\d+)?\ (?=[\w/.-]+:\d+\])
@@ -103,6 +104,7 @@ def classified(numbered: Iterable[tuple[int, str]]) -> list[Line]:
             )
     _mark_quoted_source(lines)
     _mark_cmake_warnings(lines)
+    _mark_failed_generation(lines)
     _mark_continued_errors(lines)
     _apply_levels(lines)
     return lines
@@ -165,6 +167,16 @@ def _mark_cmake_warnings(lines: Sequence[Line]) -> None:
                 if line.indent <= head.indent or line.kind not in (PLAIN, WARNING):
                     break
                 line.kind = NOISE
+
+
+def _mark_failed_generation(lines: Sequence[Line]) -> None:
+    """Older CMake says that it has written the build files, even if it met errors in doing so."""
+    has_failed = False
+    for line in lines:
+        if line.lower.startswith(("-- configuring ", "cmake error")):
+            has_failed = line.kind == ERROR
+        elif has_failed and line.lower.startswith("-- build files have been written"):
+            line.kind = WARNING
 
 
 def _mark_continued_errors(lines: Sequence[Line]) -> None:

@@ -28,6 +28,9 @@ _CONSEQUENCE = re.compile(
     r"|could not build wheels|childfailederror"
 )
 _TRIES_ANOTHER_WAY = re.compile(r"fall(ing|s)? ?back|trying again|retrying")
+_INSTALL_IT_FIRST = (
+    "isolation is off, so this environment itself lacks it: install it first, in a command of its own"
+)
 _VAGUE = ("unknown", "source-error")
 
 
@@ -71,6 +74,8 @@ def _faults(numbered: Sequence[tuple[int, str]]) -> list[Fault]:
         evidence = _evidence(hit, steps) if hit is hits[0] else _shortened(hit.line.text)
         for cause in (hit.cause, *hit.rule.also):
             advice = hit.rule.advice if cause == hit.cause else ""
+            if cause == "build-isolation" and circumstances.isolation_off and not circumstances.isolated:
+                cause, advice = "build-tool-missing", _INSTALL_IT_FIRST
             faults.setdefault(cause, Fault(cause, evidence, *hit.missing, advice, circumstances))
     return list(faults.values())
 

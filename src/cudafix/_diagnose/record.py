@@ -35,7 +35,6 @@ class Fix:
     text: str
     platform: str = ""  # "linux" or "windows". Empty: both.
     action: str = ""  # What it asks for, where the user may have done that already.
-    only_after: str = ""  # An action that has to have been tried.
 
 
 SET_UP, DOWNLOAD, NO_ISOLATION = "set up", "download", "no isolation"

@@ -10,6 +10,7 @@ class Circumstances:
     """What a log shows of how the failed run was started. It decides which fixes can help."""
 
     windows: bool = False
+    powershell: bool = False
     under_cudafix: bool = False
     downloaded: bool = False  # `cudafix install` has run.
     isolated: bool = False  # The build ran in an installer's own environment.
@@ -23,7 +24,7 @@ class Circumstances:
 class Fault:
     id: str  # The cause's.
     evidence: str
-    missing_kind: str = ""  # "header", "library", "shared library", "program", "symbol" or "module"
+    missing_kind: str = ""  # "header", "library", "shared library", "program", "symbol", "name" or "module"
     missing_name: str = ""  # In lower case.
     advice: str = ""  # A fix for this very wording, in place of the cause's.
     circumstances: Circumstances = Circumstances()

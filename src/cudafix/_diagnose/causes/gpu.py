@@ -12,12 +12,14 @@ CAUSES = (
         fixes=(Fix("too new: set TORCH_CUDA_ARCH_LIST to the highest one supported, with +PTX (as in 9.0+PTX), or use a newer nvcc"), Fix("too old: drop it from the list, or use a torch and toolkit of an older CUDA")),
         testable_in_source=True,
         rules=(
+            Rule("nvcc", r"unsupported gpu architecture '(compute|sm)_([2-6]\d|7[02])'", "nvcc fatal   : Unsupported gpu architecture 'compute_60'", advice="this nvcc has dropped that architecture: take it out of TORCH_CUDA_ARCH_LIST or the project's flags. If it is your GPU's, use a torch and toolkit of an older CUDA"),
             Rule("nvcc", r"unsupported (gpu|cuda) architecture|is not defined for option 'gpu-", "nvcc fatal   : Unsupported gpu architecture 'compute_120'"),
             Rule("torch", r"unknown cuda arch", "ValueError: Unknown CUDA arch (10.1) or GPU not supported"),
             Rule("torch", r"invalid literal for int\(\) with base 10: '\d{2,3}[af]'", "ValueError: invalid literal for int() with base 10: '90a'", also=("package-version-skew",), advice="this torch can't read an architecture with a letter: upgrade torch, or leave the letter out"),
             Rule("NVRTC", r"invalid value for --gpu-architecture", "nvrtc: error: invalid value for --gpu-architecture (-arch)", also=("nvcc-too-old",), advice="this NVRTC doesn't know the GPU: install the torch or CuPy build of a CUDA release that does"),
             Rule("ptxas", r"requires \.target sm_\d+|not supported on \.target|sm version specified by \.target is higher", "ptxas k.ptx, line 9; error   : Instruction 'wgmma' not supported on .target 'sm_80'", advice="the code needs a newer GPU: list only such architectures, as 9.0a, in TORCH_CUDA_ARCH_LIST"),
             Rule("CCCL", r"#error.*(only supported|requires?|only available).*sm_\d\d", 'atomic:12:4: error: #error "CUDA atomics are only supported for sm_60 and up on *nix and sm_70 and up on Windows."'),
+            Rule("LLVM", r"'sm_\w+' is not a recognized processor", "'sm_110' is not a recognized processor for this target (ignoring processor)", also=("bundled-ptxas-too-old",), advice="the package's own compiler doesn't know this GPU: upgrade that package"),
             Rule("SageAttention, FlashInfer, flash-attn", r"required for compute capability|requires gpus with sm\d+|only supports (ampere|hopper) gpus", "RuntimeError: CUDA 12.8 or higher is required for compute capability 12.0.", rank=ROOT, also=("nvcc-too-old",)),
             Rule("Triton", r"llvm error: (cannot select: intrinsic %llvm\.nvvm|unsupported rounding mode)|not supported in this architecture|too old to be supported by the triton|computecapability not supported", "LLVM ERROR: Cannot select: intrinsic %llvm.nvvm.shfl.sync.bfly.i32", advice="this Triton can't compile that for this GPU: upgrade torch and Triton for a new GPU, and use float16 or an older Triton for an old one"),
             Rule("many projects", r"error\b.*(compute capability (below|lower|less)|unsupported (arch\b|architecture|compute capability|sm\b|gpu\b)|(requires?|needs) (a gpu with )?(compute capability|sm_?\d\d))", "RuntimeError: GPUs with compute capability below 7.0 are not supported.", rank=SYMPTOM),
@@ -44,7 +46,7 @@ CAUSES = (
         rules=(
             Rule("torch", r"indexerror: list index out of range", "    arch_list[-1] += '+PTX'\nIndexError: list index out of range", near=r"arch_list\[-1\]|_get_cuda_arch_flags"),
             Rule("torch, nvcc", r"unknown cuda arch \(\)|unsupported gpu architecture '(compute|sm)_'", "ValueError: Unknown CUDA arch () or GPU not supported", rank=ROOT),
-            Rule("CMake", r"cuda_architectures (is empty|is set to \"native\", but no|must be non-empty)", 'CUDA_ARCHITECTURES is set to "native", but no GPU was detected.', advice='set CUDAARCHS for the GPUs that will run the code, as in CUDAARCHS="80;90"'),
+            Rule("CMake", r"cuda_architectures (is empty|is set to \"native\", but no|must be non-empty|must be valid)|arch=compute_', missing code", 'CUDA_ARCHITECTURES is set to "native", but no GPU was detected.', advice='set CUDAARCHS for the GPUs that will run the code, as in CUDAARCHS="80;90"'),
             Rule("FlashInfer", r"no supported cuda architectures found", "RuntimeError: No supported CUDA architectures found for major versions [9, 10].", also=("unsupported-gpu-arch",), advice='set FLASHINFER_CUDA_ARCH_LIST for the GPUs that will run the code, as in "9.0a"'),
             Rule("tvm-ffi, tiny-cuda-nn, SageAttention", r"unknown compute capability|specify the target (gpu|cuda) arch|no gpus? (were )?(found|detected).*arch|(set|specify) \w*cuda_arch_list.*(error|fail)|error.*(set|specify) \w*cuda_arch_list|cuda_arch_list.*must be set", "RuntimeError: No GPUs found. Please specify the target GPU architectures or build on a machine with GPUs."),
             Rule("torch", r"no cuda gpus are available|found no nvidia driver", '  File "setup.py", line 9, in <module>\nRuntimeError: Found no NVIDIA driver on your system.', near=r"setup\.py|cpp_extension|op_builder|get_device_capability|build wheel", rank=SYMPTOM),
@@ -56,10 +58,11 @@ CAUSES = (
         about="`cudafix doctor` shows the GPU's capability, and whether torch supports it.",
         fixes=(Fix("rebuild it for this GPU: {rebuild_for_gpu}"), Fix("if torch's own operators fail, install a torch that was built for this GPU")),
         rules=(
-            Rule("CUDA", r"no kernel image|nokernelimagefordevice|no_binary_for_gpu|invalid ?device ?function|cuda ?error\W{1,8}(code\W{1,3})?209\b", "RuntimeError: CUDA error: no kernel image is available for execution on the device"),
+            Rule("CUDA", r"no kernel image|has no device code compatible|nokernelimagefordevice|no_binary_for_gpu|invalid ?device ?function|cuda ?error\W{1,8}(code\W{1,3})?209\b", "RuntimeError: CUDA error: no kernel image is available for execution on the device"),
             Rule("torch", r"is not compatible with the current pytorch", "NVIDIA GeForce RTX 5090 with CUDA capability sm_120 is not compatible with the current PyTorch installation.", rank=SYMPTOM, in_warning=True, also=("unsupported-gpu-arch",), advice="install a torch that was built for this GPU: https://pytorch.org/get-started/locally/"),
             Rule("tiny-cuda-nn and others", r"could not find compatible \w+ extension for compute capability|was built for sm\d+", "OSError: Could not find compatible tinycudann extension for compute capability 70."),
             Rule("xFormers and others", r"requires device with capability|kernel .* is for sm\d+.*but was built for", "requires device with capability < (5, 0) but your GPU has capability (12, 0) (too new)", rank=SYMPTOM),
+            Rule("CUDA", r"cuda error: (invalid device symbol|named symbol not found)", "RuntimeError: CUDA error: named symbol not found", rank=SYMPTOM),
         ),
     ),
     Cause(

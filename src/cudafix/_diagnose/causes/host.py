@@ -5,11 +5,11 @@ from ..record import ENDING, FIRST_ERROR, INSTALL, ROOT, SYMPTOM, Cause, Fix, Ru
 from ..system_packages import SYSTEM_PACKAGES
 
 _SYSTEM_FILES = "|".join(pattern for pattern, _, _ in SYSTEM_PACKAGES)
-_STANDARD_HEADER = r"(/c\+\+/|/bits/|stdlib\.h|wchar\.h|intrin\.h|[/\\]msvc[/\\])\S*\(\d+\): error"
+_STANDARD_HEADER = r"(/c\+\+/|/bits/|/usr/include/\w+\.h|stdlib\.h|wchar\.h|intrin\.h|[/\\]msvc[/\\])\S*\(\d+\): error"
 _KILLED = r"(^|\d )killed($|\s{2,}\S|: 9| \S+ -)|[:|>)\]] ?killed$"
 _KILLED_IN_A_BUILD = r"failed: ((?!build stopped|traceback)[\s\S])*killed|killed[\s\S]*(build stopped|\*\*\* |error: command)"
 _NO_OBJECT = r"\.(o|obj)'?:? ?no such file|cannot find \S+\.o\b|cannot open input file '.*\.obj'"
-_DEVELOPER_PROMPT = 'build in Visual Studio\'s x64 Native Tools prompt, after: set "DISTUTILS_USE_SDK=1"'
+_DEVELOPER_PROMPT = 'build in Visual Studio\'s x64 Native Tools prompt, after: set DISTUTILS_USE_SDK=1'
 _BUILD_TOOLS = 'if there is no such prompt, install Visual Studio Build Tools with "Desktop development with C++"'
 CLEARS_LOCK = use_setup("clears a dead build's lock")
 
@@ -42,7 +42,7 @@ CAUSES = (
             Rule("ld", r"(?!.*(ext|cuda|kernel|helper|torch|c10))[a-z][\w+.-]+", "/usr/bin/ld: cannot find -lmkl", LIBRARY, rank=FIRST_ERROR, also=("source-error",)),
             Rule("the loader", r"(?!(cu|nv|torch|c10))[\w.+-]+", "ImportError: libpython3.10.so.1.0: cannot open shared object file: No such file or directory", SHARED_LIBRARY, near=r"(?<![/\w])lib[\w.+-]+: cannot open shared", rank=SYMPTOM),
             Rule("CMake", r"^could not find (?!torch|pybind|python|cuda|cudnn|nccl)\w+ \(missing|package configuration file provided by \"(?!torch|pybind|cuda)", "CMake Error at CMakeLists.txt:9 (find_package):\nCould NOT find SuiteSparse (missing: SuiteSparse_INCLUDE_DIR)", near=r"cmake error", rank=FIRST_ERROR),
-            Rule("CMake, mpi4py, TorchCodec", r"headers (were )?not found|^(?!cu|nv|nccl|torch)\w+ library (was )?not found|^the imported target .* references the file|install \S+ development (package|files|headers)|cannot load mpi library|ffmpeg is not properly installed", "CMake Error at CMakeLists.txt:4 (message):\n  RandR headers not found; install libxrandr development package", rank=SYMPTOM),
+            Rule("CMake, mpi4py, TorchCodec", r"headers (were )?not found|(^|error: )(?!cu|nv|nccl|torch)\w+ library (was )?not found|^the imported target .* references the file|install \S+ development (package|files|headers)|cannot load mpi library|ffmpeg is not properly installed", "CMake Error at CMakeLists.txt:4 (message):\n  RandR headers not found; install libxrandr development package", rank=SYMPTOM),
         ),
     ),
     Cause(
@@ -69,11 +69,11 @@ CAUSES = (
             Rule("nvcc", r"cannot find compiler 'cl\.exe'", "nvcc fatal   : Cannot find compiler 'cl.exe' in PATH", rank=ROOT),
             Rule("setuptools", r"visual c\+\+ [\d.]+ (or greater )?is required|unable to find vcvars|command 'cl(\.exe)?' failed(: none|$)|distutils_use_sdk is not set", "error: Microsoft Visual C++ 14.0 or greater is required."),
             Rule("ninja", r"createprocess failed: the system cannot find", "CreateProcess failed: The system cannot find the file specified."),
-            Rule("CMake", r"could not find any instance of visual studio|'nmake' '-\?'", "could not find any instance of Visual Studio.", rank=ROOT),
+            Rule("CMake", r"could not find any instance of visual studio|'nmake' '-\?'|could not create named generator visual", "could not find any instance of Visual Studio.", rank=ROOT),
             Rule("Triton, Inductor, StyleGAN", r"(could not|cannot|unable to|failed to) (find|locate) (msvc|a supported microsoft visual)|compiler: cl is not found|(cl\.exe'?|msvc) (was |is )?not found", "RuntimeError: Compiler: cl is not found.", in_warning=True),
             Rule("torch", r"checking compiler version for cl", "UserWarning: Error checking compiler version for cl: [WinError 2] The system cannot find the file specified", rank=SYMPTOM, in_warning=True),
             Rule("MSVC", r"(corecrt|crtdefs|basetsd|io|windows)\.h", "pyconfig.h(59): fatal error C1083: Cannot open include file: 'io.h': No such file or directory", HEADER, advice="add the Windows SDK in the Visual Studio Installer, and " + _DEVELOPER_PROMPT),
-            Rule("MSVC", r"c1083:.*['\"](c(std\w+|math|string|assert)|std(def|io|lib|int)\.h|iostream|vector|string|memory)['\"]", "k.h(5): fatal error C1083: Cannot open include file: 'cstdint': No such file or directory", rank=ROOT),
+            Rule("MSVC", r"c1083:.*['\"](c(std\w+|math|string|assert)|std(def|io|lib|int)\.h|iostream|vector|string|memory|algorithm|atomic|array|utility|type_traits|limits|functional)['\"]", "k.h(5): fatal error C1083: Cannot open include file: 'cstdint': No such file or directory", rank=ROOT),
             Rule("where.exe, under torch", r"could not find files for the given pattern|^compiler version for cl: ", "INFO: Could not find files for the given pattern(s).", near=r"\bcl\b|cpp_extension|setting up cuda|pattern\(s\)\.\Z", in_warning=True, rank=SYMPTOM),
             Rule("gsplat, nerfacc", r"cannot import name 'csrc'", "UserWarning: Error checking compiler version for cl\nImportError: cannot import name 'csrc' from 'gsplat'", near=r"compiler version for cl|files for the given pattern"),
             Rule("nvcc, MSVC", r"could not set up the environment for microsoft|configuration file 'vcvars\S+ could not be found|cannot run 'rc\.exe'|cannot open (input )?file '(kernel32|msvcp?rt|ucrt|libcmt)\.lib'", "LINK : fatal error LNK1158: cannot run 'rc.exe'"),
@@ -88,6 +88,7 @@ CAUSES = (
         rules=(
             Rule("sh, torch", r"(.*/)?([\w-]+-)?(g\+\+|c\+\+|gcc|cc|clang(\+\+)?)(-[\d.]+)?|ccache g(cc|\+\+)", "subprocess.CalledProcessError: Command '['which', 'c++']' returned non-zero exit status 1.", PROGRAM),
             Rule("gcc", r"(cannot execute|trying to exec) ['`]?cc1", "gcc: fatal error: cannot execute 'cc1plus': execvp: No such file or directory"),
+            Rule("conda's ld", r"compiler_compat/ld: (cannot find /\S+|.*@glibc_)", "/opt/conda/compiler_compat/ld: cannot find /lib64/libpthread.so.0", also=("system-dev-package-missing",), advice="conda's linker doesn't fit this compiler: conda install -c conda-forge gxx sysroot_linux-64, and activate the environment again"),
             Rule("CMake", r"no cmake_(cxx|c)_compiler could be found|could not find compiler set in environment variable c(c|xx)\b|the cmake_(cxx|c)_compiler:$|cmake_(cxx|c)_compiler not set", "No CMAKE_CXX_COMPILER could be found."),
             Rule("Triton, Inductor", r"failed to find c compiler|no working c\+\+ compiler", "RuntimeError: Failed to find C compiler. Please specify via CC environment variable."),
             Rule("clang", r"c(stddef|stdint|stdlib|stdio|math|string|assert)|iostream|vector|string|new|memory|utility|type_traits", "k.cpp:1:10: fatal error: 'cstddef' file not found", HEADER),
@@ -95,6 +96,7 @@ CAUSES = (
             Rule("nvcc", r"failed to preprocess host compiler properties", "nvcc fatal   : Failed to preprocess host compiler properties.", rank=SYMPTOM),
             Rule("gcc", r"trying to exec 'as'|cannot execute 'as'|cannot find 'ld'", "collect2: fatal error: cannot find 'ld'", advice="install binutils, or put the folder that has as and ld on PATH"),
             Rule("nvcc", r"unsupported nvhpc compiler", "nvcc fatal   : Unsupported NVHPC compiler found. nvc++ is the only NVHPC compiler that is supported.", advice="point CC and CXX at gcc and g++"),
+            Rule("CMake", r"the c(\+\+|xx)? compiler\b.*not able to compile|^is not able to compile a simple", 'CMake Error at CMakeTestCXXCompiler.cmake:60 (message):\n  The C++ compiler "/usr/bin/c++" is not able to compile a simple test program.', near=r"the c(\+\+|xx)? compiler(?! ident)", rank=SYMPTOM),
             Rule("pybind11's sample setup.py", r"unsupported compiler -- at least", "RuntimeError: Unsupported compiler -- at least C++11 support is needed!", rank=SYMPTOM, also=("host-compiler-too-old",)),
         ),
     ),
@@ -108,8 +110,8 @@ CAUSES = (
             Rule("nvcc", r"unsupported (gnu|clang|microsoft visual studio) version", "host_config.h:143:2: error: #error -- unsupported GNU version! gcc versions later than 12 are not supported!"),
             Rule("torch", r"greater than the maximum required version", "RuntimeError: The current installed version of g++ (12.2.1) is greater than the maximum required version by CUDA 11.7."),
             Rule("MSVC", r"unexpected compiler version, expected cuda", 'yvals_core.h(888): error: static assertion failed with "error STL1002: Unexpected compiler version, expected CUDA 12.4 or newer."'),
-            Rule("nvcc", r"error\b.*(identifier \"_float\d+x?\" is undefined|_float\d+x?.*(invalid|not))|std_function\.h.*parameter packs not expanded", "/usr/include/c++/11/bits/std_function.h:435:145: error: parameter packs not expanded with '...':"),
-            Rule("nvcc", r"pybind11\S*cast\.h\S+ error: (expected template-name|too few arguments for template template)", "pybind11/detail/../cast.h:45:120: error: expected template-name before '<' token"),
+            Rule("nvcc", r"error\b.*(identifier \"_float\d+x?\" is undefined|_float\d+x?.*(invalid|not))|std_function\.h.*(parameter packs not expanded|'_argtypes')", "/usr/include/c++/11/bits/std_function.h:435:145: error: parameter packs not expanded with '...':"),
+            Rule("nvcc", r"pybind11\S*cast\.h\S+ error: expected template-name", "pybind11/detail/../cast.h:45:120: error: expected template-name before '<' token"),
             Rule("nvcc", _STANDARD_HEADER + r"(?!.*(static assert|no instance|no operator|no suitable|incomplete type|cannot be referenced|calling a))", '/usr/include/c++/14/type_traits(1610): error: identifier "__is_nothrow_convertible" is undefined', rank=FIRST_ERROR, also=("source-error",)),
             Rule("nvcc", r"'cudafe\+\+' died with status 0xc0000", "nvcc error   : 'cudafe++' died with status 0xC0000005 (ACCESS_VIOLATION)", also=("host-compiler-wrong-arch",)),
             Rule("Debian's nvcc", r"no supported gcc/g\+\+ host compiler", "ERROR: No supported gcc/g++ host compiler found.", also=("cxx-missing",)),
@@ -124,7 +126,7 @@ CAUSES = (
         testable_in_source=True,
         rules=(
             Rule("torch", r"too old version of|less than the minimum required version|error\b.*(gcc|g\+\+)(( version)? (>= ?)?\d+(\.\d+)* (or|and) (later|newer|higher|above)|.{0,20}(too old|must be at least))", "C++17.h:16:2: error: #error \"You're trying to build PyTorch with a too old version of GCC. We need GCC 9 or later.\""),
-            Rule("gcc, clang", r"unrecognized command.line option '-std=(c|gnu)\+\+\d|invalid value 'c\+\+\d\w' in '-std=", "c++: error: unrecognized command line option '-std=c++17'"),
+            Rule("gcc, clang", r"unrecognized command.line option ['\"]-std=(c|gnu)\+\+\d|invalid value 'c\+\+\d\w' in '-std=", "c++: error: unrecognized command line option '-std=c++17'"),
             Rule("gcc", r"(experimental/)?filesystem|optional|variant|string_view|concepts|compare|span|bit|ranges|version|source_location|charconv", "k.h:8:10: fatal error: filesystem: No such file or directory", HEADER),
             Rule("CMake", r"dialect \"cxx(17|20)\"", 'Target "ext" requires the language dialect "CXX17", but CMake does not know the compile flags to use to enable it.'),
             Rule("nvcc, torch", r"flag is not supported with the configured host compiler|may be abi-incompatible", "nvcc warning : The -std=c++20 flag is not supported with the configured host compiler. Flag will be ignored.\nk.cu(3): error: expected a declaration", near=r"[\d)]: error", rank=ROOT, in_warning=True),
@@ -132,7 +134,7 @@ CAUSES = (
             Rule("gcc", r"internal compiler error: (?!killed)", "k.cu:62:5: internal compiler error: in maybe_undo_parenthesized_ref, at cp/semantics.c:1739", rank=FIRST_ERROR, advice="the compiler itself crashed: use another gcc, most often a newer one"),
             Rule("Triton", r"__triton_launcher\.c\(\d+\): error c2059", "__triton_launcher.c(123): error C2059: syntax error: '}'"),
             Rule("libraries that need C++11", r"#error.*(requires|needs?) .{0,40}(c\+\+ ?11|iso c\+\+ 2011)", "variant.h:243:2: error: #error \"MPark.Variant requires C++11 support.\"", rank=ROOT, also=("cxx-standard-too-old",)),
-            Rule("gcc, as, ld", r"bad value .* for '?-m(arch|tune|cpu)|unrecognized command.line option '-m(avx|amx)|error: no such instruction|unknown type \[0x13\] section", "c++: error: unrecognized command-line option '-mavx512bf16'", advice="use a newer gcc, with its own as and ld"),
+            Rule("gcc, as, ld", r"bad value .* for '?-m(arch|tune|cpu)|unrecognized command.line option '-m(avx|amx)|error: no such instruction|unable to initialize decompress status|unknown type \[0x13\] section", "c++: error: unrecognized command-line option '-mavx512bf16'", advice="use a newer gcc, with its own as and ld"),
         ),
     ),
     Cause(

@@ -5,7 +5,7 @@ CUDA's names are spelled out, because projects have their own cuda_utils.h and c
 
 from ..._catalog.components import ANY_LIBRARY, BY_NAME, COMPONENTS
 from ..absences import HEADER, LIBRARY, SHARED_LIBRARY, SYMBOL
-from ..record import INSTALL, ROOT, SYMPTOM, USE_SETUP, Cause, Fix, Rule, linux, windows
+from ..record import ENDING, INSTALL, ROOT, SYMPTOM, USE_SETUP, Cause, Fix, Rule, linux, windows
 from .toolkit import REINSTALL_TOOLKIT
 
 _ADDONS = ("cudnn", "nccl")
@@ -21,7 +21,7 @@ CAUSES = (
         fixes=(INSTALL, USE_SETUP, REINSTALL_TOOLKIT),
         rules=(
             Rule("gcc, NVRTC", rf"({_TOOLKIT_HEADERS})\.h(pp)?|nvfunctional", "k.cu:1:10: fatal error: cusparse.h: No such file or directory", HEADER),
-            Rule("CMake, CuPy", r"unable to find cuda_runtime\.h|missing:.*(cuda_include_dirs|cudatoolkit_include_dir)|failed to find cuda headers", "Could NOT find CUDAToolkit (missing: CUDAToolkit_INCLUDE_DIR)"),
+            Rule("CMake, CuPy", r"unable to find cuda_runtime\.h|could not find nvshmem|missing:.*(cuda_include_dirs|cudatoolkit_include_dir)|failed to find cuda headers", "Could NOT find CUDAToolkit (missing: CUDAToolkit_INCLUDE_DIR)"),
         ),
     ),
     Cause(
@@ -50,6 +50,7 @@ CAUSES = (
             Rule("ld, CMake", _LIBRARIES, "/usr/bin/ld: cannot find -lcudart: No such file or directory", LIBRARY),
             Rule("CMake", r"could not find cuda\w*.*missing:(?!.*include).*cuda_cudart|unable to find cudart library", "Could NOT find CUDAToolkit (missing: CUDA_CUDART)"),
             Rule("the loader", r"(curand|cublas(?!lt)|cusparse|cusolver|cufft|nvrtc)[a-z]\w+", "ImportError: ext.so: undefined symbol: curandCreateGenerator", SYMBOL, also=("source-error",)),
+            Rule("ld, MSVC", r"(undefined reference to [`'\"]|unresolved external symbol (__imp_)?)(cuda(?!\w+_v2)|__cuda|cublas|curand|cusparse|cusolver|cufft|nvrtc)[a-z][a-z\d]+(_v2)?\b(?![:(<])", "k.cpp:(.text+0x1c): undefined reference to `cudaMalloc'", also=("source-error",), advice="link the CUDA library that has this function, as in libraries=[\"cudart\", \"cublas\"] in setup.py, or -lcudart after the objects"),
             Rule("torch's CMake files", r"failed to find nvtoolsext|^libnvtoolsext$", "CMake Error at cuda.cmake:70 (message):\n  Failed to find nvToolsExt", advice="CUDA 12 dropped nvToolsExt, which torch's CMake files ask for up to 2.4: use a newer torch"),
             Rule("ld", r"(lib(cu|nv)\w+\.so\S*|cuda\S*/lib(64)?): file not recognized", "/opt/cuda/lib64/libcurand.so: file not recognized: File truncated", also=("toolkit-incomplete",), advice="that file is damaged, or is no library: install the toolkit again, or correct the path"),
         ),
@@ -71,10 +72,11 @@ CAUSES = (
         about="`setup()` cures it only if it comes before `import torch`.",
         fixes=(USE_SETUP, linux("take the folder of the foreign copy off LD_LIBRARY_PATH"), windows("take the folder of the foreign copy off PATH")),
         rules=(
-            Rule("the loader", r"lib(cu(blas|dnn|sparse|solver|fft|pti)|nccl|nvjitlink|nvrtc|torch_c|c10_cuda)\w*\.so[\d.]*: (undefined )?symbol:? (?!_zn?k?(2at|3c10|5torch)|ijit_)|version [`']lib(cu|nv)\w+\.so\S* not found", "ImportError: libcusparse.so.12: undefined symbol: __nvJitLinkAddData_12_1, version libnvJitLink.so.12", rank=ROOT),
+            Rule("the loader", r"lib(cu(blas|dnn|sparse|solver|fft|pti)|nccl|nvjitlink|nvrtc|torch_c|c10_cuda)\w*\.so[\d.]*: (undefined )?symbol:? (?!_zn?k?(2at|3c10|5torch)|ijit_)|version [`']lib(cu|nv)\w+\.so\S* not found|undefined symbol: \w+, version lib(?!cudart)(cu|nv|nccl)", "ImportError: libcusparse.so.12: undefined symbol: __nvJitLinkAddData_12_1, version libnvJitLink.so.12", rank=ROOT),
             Rule("the loader", r"__nvjitlink\w+|nccl[a-z]\w+|cublaslt\w+|cudnn\w+|cupti\w+", "ImportError: ext.so: undefined symbol: ncclCommRegister", SYMBOL, also=("cuda-lib-not-linkable",)),
             Rule("torch, XLA", r"cudnn version incompatibility|sublibrary_version_mismatch|incompatible cudnn in the ld_library_path|loaded runtime cudnn library.*but source", "RuntimeError: cuDNN version incompatibility: PyTorch was compiled against (9, 10, 2) but found runtime version (9, 1, 0).", rank=ROOT),
             Rule("nvJitLink", r"newer version of nvjitlink", "ERROR 4 in nvvmAddNVVMContainerToProgram, may need newer version of nvJitLink library", also=("toolkit-parts-mismatch",)),
+            Rule("torch, XLA", r"(get|find) was unable to find an engine|dnn library initialization failed", "RuntimeError: GET was unable to find an engine to execute this computation", rank=ENDING, also=("cuda-lib-not-loadable",)),
             Rule("the loader", r"version lib(cu|nv)\S+ not defined in file", "ImportError: ext.so: symbol cudaFreeAsync version libcudart.so.11.0 not defined in file libcudart.so.11.0", also=("cuda-lib-not-loadable",)),
             Rule("cuDNN's front end", r"multiple libcudart libraries", "RuntimeError: Multiple libcudart libraries found: libcudart.so.12 and libcudart.so.13"),
         ),
@@ -89,11 +91,13 @@ CAUSES = (
             Rule("the loader", r"cuda|nvidia-ml", "ImportError: libcuda.so.1: cannot open shared object file: No such file or directory", SHARED_LIBRARY, advice="this library comes with NVIDIA's driver: run on a machine that has one, and start a container with --gpus all"),
             Rule("CTranslate2, cuda-pathfinder", r"library (lib)?(cu|nv)\S+ is not found or cannot be loaded|failure finding \"(lib)?(cu|nv)", "RuntimeError: Library libcublas.so.12 is not found or cannot be loaded"),
             Rule("NVRTC", r"nvrtc: error: failed to load builtins", "nvrtc: error: failed to load builtins"),
+            Rule("the loader", r"lib(cu|nv|nccl)\w+\.so[\d.]*: (file too short|invalid elf header|cannot read file data)", "ImportError: /site/nvidia/cudnn/lib/libcudnn.so.9: file too short", advice="that file is damaged, often by a full disk: install its package again, with --force-reinstall --no-cache-dir"),
             Rule("Windows", r"\.dll\W* (\(or one|or one) of its dependencies|winerror 126|dll load failed( while importing (?!\w*_(c|cuda|ext)\b)\w+)?: .*(modul|模块)", "FileNotFoundError: Could not find module 'C:\\app\\ggml.dll' (or one of its dependencies).", rank=SYMPTOM, also=("torch-abi-mismatch",)),
             Rule("Unsloth, bitsandbytes, JAX", r"cuda is not linked properly|cuda setup failed despite|libcudart\.so not found|unable to load cu(sparse|dnn|blas|solver|fft|pti)|cudnn_status_sublibrary_loading_failed|libnvvm cannot be found", "ImportError: CUDA is not linked properly.", rank=SYMPTOM),
             Rule("ONNX Runtime, CuPy", r"cuda wasn't able to be loaded|loadlibrary failed with error 126.*(cuda|tensorrt)|nvrtc_error_builtin_operation_failure", "RuntimeError: CUDA_PATH is set but CUDA wasn't able to be loaded."),
             Rule("the loader", r"(cu|nv)(?!rl|ps|rses)[\w-]+", "ImportError: libnvinfer.so.8: cannot open shared object file: No such file or directory", SHARED_LIBRARY, rank=SYMPTOM),
             Rule("cpm_kernels", r"library (cu|nv)\w+ is not initialized", "RuntimeError: Library cudart is not initialized"),
+            Rule("Paddle, cuDNN, XLA and others", r"(cannot|can't|could not|failed to|unable to) (load|open|find|locate) (the )?(symbol |dynamic library |library )?\W?(lib)?(cudnn|cublas|cudart|cusparse|cusolver|cufft|curand|nvrtc|nccl)\S* ?((shared|dynamic) library|dll|$)|dynamic library \((lib)?(cu|nv|nccl)\S+\) .*not configured|\bcuda\w+ symbol not found", "RuntimeError: Cannot load cudnn shared library. Cannot invoke method cudnnGetVersion.", rank=SYMPTOM),
         ),
     ),
 )

@@ -1,6 +1,6 @@
 """A missing, broken or unfit toolkit."""
 
-from ..absences import HEADER, LIBRARY, PROGRAM, SHARED_LIBRARY, SYMBOL
+from ..absences import HEADER, LIBRARY, NAME, PROGRAM, SHARED_LIBRARY, SYMBOL
 from ..record import (
     FIRST_ERROR,
     INSTALL,
@@ -20,6 +20,7 @@ _NO_CUDA_HOME = r"cuda_home (environment variable )?(is |was )?(not set|none|not
 _CPU_TORCH = r"torch\S*\s.{0,20}\d\+(cpu|rocm)|torch-[\d.]+\+cpu|torch_extensions[/\\]py\d+_cpu|torch\.version\.cuda\W+(is )?none|cpuonly"
 _CUDAS_HEADER = r"(/cuda/std/|/cuda/__|/crt/|/cccl/|/thrust/|/cub/|/cuda_(fp|bf)\d+\.h|/cuda_runtime(_api)?\.h)\S*"
 _TORCHS_HEADER = r"[/\\]torch[/\\]include[/\\]\S+ ?: (fatal )?error"
+_LATER_CUDA_NAMES = r"cu(mem|tensormap|launch|graph|library|kernel|func)\w*|cu_[a-z]+_\w+|cuda(graph|launch|mem(?!cpy|set)|stream(?!$|_t)|func|devattr|getdriver|malloc|free|griddep|trigger)\w*|cublas(lt)?_(compute|matmul|tf32)\w+|cublascomputetype_t|cuda_r_\w+|__nv_(fp[468]|bfloat)\w+"
 _TORCHS_TOOLKIT = Fix("install the CUDA toolkit of the version in torch.version.cuda")
 _SET_CUDA_PATH = windows(r'point CUDA_HOME and CUDA_PATH at the toolkit, as in: set "CUDA_HOME=C:\Program Files\NVIDIA GPU Computing Toolkit\CUDA\v12.8"')
 REINSTALL_TOOLKIT = windows("run NVIDIA's toolkit installer again, with all of its Development and Runtime parts")
@@ -97,6 +98,7 @@ CAUSES = (
             Rule("nvcc's parts", r"(ptxas|fatbinary|cudafe\+\+|nvlink)\s+fatal\s*: unknown option|command-line error.*invalid option: --", "Command-line error #614: invalid option: --orig_src_path_name"),
             Rule("nvcc", _CUDAS_HEADER + r": error: (calling a __device__ function|the global scope has no|identifier \"(__|cuda|nv_)|'?(__|cuda)\w+'? (was not declared|does not name))", '/opt/cuda/include/cuda_fp16.hpp(690): error: identifier "NV_IS_DEVICE" is undefined'),
             Rule("nvcc", r"cuda_(fp|bf)\d+\.h(pp)?\(\d+\): error", "/opt/cuda/include/cuda_bf16.hpp(575): error: expected an expression", rank=FIRST_ERROR, also=("source-error",)),
+            Rule("nvcc", r"/include/(cccl/)?(cub|thrust)/\S+: error: .*(is not a template|has no member|is undefined)", '/opt/cuda/include/cub/iterator/tex_ref_input_iterator.cuh(96): error: texture is not a template', rank=FIRST_ERROR, also=("source-error",)),
             Rule("gcc, nvcc", r"/(cuda_runtime(_api)?\.h|driver_types\.h|cuda_device_runtime_api\.h|crt/\S+)\S*: error(?!.*(#error|no match|no instance))", "/opt/cuda/include/cuda_runtime_api.h:9185:95: error: expected primary-expression before 'stream'", rank=FIRST_ERROR, also=("source-error",)),
         ),
     ),
@@ -111,7 +113,7 @@ CAUSES = (
             Rule("DeepSpeed, apex", r"does not match the version (torch was compiled|used to compile)(?!.*(accepting|allowing) this)|cudamismatchexception", "Exception: Installed CUDA version 11.8 does not match the version torch was compiled with 12.1, unable to compile", also=_OR_ELSEWHERE),
             Rule("torchvision", r"compiled with different cuda (major )?versions", "RuntimeError: Detected that PyTorch and torchvision were compiled with different CUDA major versions.", also=("torch-abi-mismatch",), advice="install that package and torch in one command, from one index: https://pytorch.org/get-started/locally/"),
             Rule("nvcc", r"unknown option '-+(generate-dependencies-with-compile|dependency-output)", "nvcc fatal   : Unknown option '-generate-dependencies-with-compile'", also=("nvcc-too-old", "cuda-home-wrong")),
-            Rule("the loader", r"__cuda\w+|cuda(get|graph|library|launch)\w+", "ImportError: ext.so: undefined symbol: __cudaPopCallConfiguration", SYMBOL, also=("cuda-lib-shadowed",)),
+            Rule("the loader", r"__cuda\w+|cuda(get|graph|library|launch|setup|configure)\w+", "ImportError: ext.so: undefined symbol: __cudaPopCallConfiguration", SYMBOL, also=("cuda-lib-shadowed",)),
             Rule("flash-attn and others", r"(requires?|only supported on|needs) (cuda|nvcc) (toolkit )?(version )?(>= ?)?(1[01](\.\d+)?|12\.[01])\b", "RuntimeError: FlashAttention is only supported on CUDA 11.7 and above.", also=("nvcc-too-old", "cuda-home-wrong")),
         ),
     ),
@@ -123,13 +125,16 @@ CAUSES = (
         testable_in_source=True,
         rules=(
             Rule("nvcc", r"nvcc fatal\s*: (unknown option '-(?![^']* )(?!-?[wf][a-z]|m(arch|avx|sse|tune|f16c|fma)|pthread|rdynamic)|value 'c\+\+\d\d' is not defined)", "nvcc fatal   : Unknown option '--compress-mode=size'", also=("torch-cuda-version-mismatch", "source-error")),
-            Rule("nvcc", r"identifier \"(cu(mem|tensormap|launch|graph|library|kernel|func)\w+|cu_[a-z]+_\w+|cuda(graph|launch|mem|stream|func|devattr|getdriver|malloc|free|griddep|trigger)\w*|cublas(lt)?_(compute|matmul|tf32)\w+|cublascomputetype_t|cuda_r_\w+|__nv_(fp[468]|bfloat)\w+)\" is undefined|namespace \"cuda::ptx\" has no member", 'k.cu(78): error: identifier "CUmemAllocationProp" is undefined', rank=FIRST_ERROR, also=("source-error",)),
+            Rule("nvcc, gcc", _LATER_CUDA_NAMES, 'k.cu(78): error: identifier "CUmemAllocationProp" is undefined', NAME, rank=FIRST_ERROR, also=("source-error",)),
+            Rule("nvcc", r"namespace \"cuda::ptx\" has no member", 'k.cu(9): error: namespace "cuda::ptx" has no member "mbarrier_init"', rank=FIRST_ERROR, also=("source-error",)),
             Rule("flash-attn and others", r"(requires?|only supported on|needs) (cuda|nvcc) (toolkit )?(version )?(>= ?)?1\d(\.\d+)?|cuda (version )?1\d\.\d or (higher|later|newer) is required", "RuntimeError: This kernel requires CUDA 12.8 or later.", also=("torch-cuda-version-mismatch", "cuda-home-wrong")),
-            Rule("nvcc", r"'(cicc|ptxas|cudafe\+\+)' died due to signal (11|6)\b", "nvcc error   : 'cicc' died due to signal 11 (Invalid memory reference)", also=("compiler-oom",), advice="nvcc itself crashed: try a newer one of torch's major"),
+            Rule("nvcc", r"'(cicc|ptxas|cudafe\+\+)' died due to signal (11|6)\b|'(cicc|ptxas)' died with status 0xc0", "nvcc error   : 'cicc' died due to signal 11 (Invalid memory reference)", also=("compiler-oom",), advice="nvcc itself crashed: try a newer one of torch's major"),
+            Rule("gcc", r"cuda_fp[468]\.h|cuda_bf16\.h", "k.cu:1:10: fatal error: cuda_fp8.h: No such file or directory", HEADER, near=r"\.cuh?\b\S*:", also=("cuda-header-missing", "cuda-home-wrong")),
             Rule("Triton", r"(cuda_utils|driver|main)\.c\W+\d+.*error.*(cutensormap|tensordatatype|culaunchconfig)", "cuda_utils.c(165): error C2146: syntax error: missing ';' before identifier 'tensorDataType'", also=("torch-cuda-version-mismatch",)),
             Rule("nvcc", r"error: (call to consteval function|a literal operator template must)|error: .*\"(__nv_bfloat16|__half2?|__reduce_\w+_sync)\w*\" is undefined", "k.h(41): error: call to consteval function \"std::source_location::current\" did not produce a valid constant expression", rank=FIRST_ERROR, also=("source-error",)),
             Rule("CMake", r"find cuda(toolkit)?: found unsuitable version", 'CMake Error at CMakeLists.txt:9 (find_package):\n  Could NOT find CUDAToolkit: Found unsuitable version "11.5.119", but\n  required is at least "12.0"', near=r"at\s+least", also=("cuda-home-wrong",)),
             Rule("nvcc 10.1", r"_m_set_sharable", "basic_string.tcc:1067:16: error: cannot call member function 'void std::basic_string::_Rep::_M_set_sharable()' without object", also=("host-compiler-too-new",)),
+            Rule("CMake", r"dialect \"cuda(17|20)\"", 'CMake Error in CMakeLists.txt:\n  Target "ext" requires the language dialect "CUDA17", but CMake does not know the compile flags to use to enable it.', also=("package-version-skew",), advice="that takes CMake 3.18 and nvcc 11 for C++17, or CMake 3.25 and nvcc 12 for C++20: upgrade the one that is older"),
         ),
     ),
     Cause(
@@ -148,9 +153,9 @@ CAUSES = (
         about="It reports `CUDA_HOME` as not set, whatever its value.",
         fixes=(Fix("install a CUDA build of torch: https://pytorch.org/get-started/locally/"),),
         rules=(
-            Rule("torch", r"torch not compiled with cuda|rocm_home environment variable is not set|not linked with support for cuda|without aten_cuda library|cpu-only (build|version) of (py)?torch|torch.* is (a )?cpu-only", "AssertionError: Torch not compiled with CUDA enabled"),
+            Rule("torch", r"torch not compiled with cuda|'torch\._c' has no attribute '_cuda_(set|get)device|could not run 'aten::empty\S*' with arguments from the 'cuda' backend|rocm_home environment variable is not set|not linked with support for cuda|without aten_cuda library|cpu-only (build|version) of (py)?torch|torch.* is (a )?cpu-only", "AssertionError: Torch not compiled with CUDA enabled"),
             Rule("torch", _NO_CUDA_HOME + r"|(cuda|nvcc) was not found|'nonetype'", "torch.__version__  = 2.9.1+cpu\nOSError: CUDA_HOME environment variable is not set.", near=_CPU_TORCH, rank=ROOT),
-            Rule("DeepSpeed, apex", r"'nonetype'", "    major = torch.version.cuda.split('.')[0]\nAttributeError: 'NoneType' object has no attribute 'split'", near=r"torch\.version\.cuda\W*(split|\))"),
+            Rule("DeepSpeed, apex", r"'nonetype'", "    major = torch.version.cuda.split('.')[0]\nAttributeError: 'NoneType' object has no attribute 'split'", near=r"torch\.version\.cuda\W*(split|\))|cuda_version\W*\.split"),
             Rule("gcc", r"c10/cuda/impl/cuda_cmake_macros\.h", "CUDAMacros.h:8:10: fatal error: c10/cuda/impl/cuda_cmake_macros.h: No such file or directory", HEADER),
             Rule("ld", r"(c10|torch)_cuda\w*", "/usr/bin/ld: cannot find -lc10_cuda", LIBRARY),
             Rule("the loader", r"(c10|torch)_cuda", "ImportError: libc10_cuda.so: cannot open shared object file: No such file or directory", SHARED_LIBRARY, also=("torch-abi-mismatch",)),
@@ -172,7 +177,10 @@ CAUSES = (
         "The build chose AMD's hipcc on a CUDA machine",
         about="tvm-ffi takes hipcc wherever `/opt/rocm` exists.",
         fixes=(Fix("for tvm-ffi: set TVM_FFI_GPU_BACKEND=cuda in the environment"), Fix("unset ROCM_HOME and ROCM_PATH, and take hipcc off PATH")),
-        rules=(Rule("tvm-ffi", r"(.*/)?hipcc", "/bin/sh: line 1: /opt/rocm/bin/hipcc: No such file or directory", PROGRAM),),
+        rules=(
+            Rule("tvm-ffi", r"(.*/)?hipcc", "/bin/sh: line 1: /opt/rocm/bin/hipcc: No such file or directory", PROGRAM),
+            Rule("torch", r"using rocm and windows is not supported", "OSError: Building PyTorch extensions using ROCm and Windows is not supported.", also=("torch-not-cuda-build",)),
+        ),
     ),
     Cause(
         "msvc-cuda-integration-missing",
