@@ -41,8 +41,8 @@ def jit(m, *words, **env):
 @pytest.mark.parametrize("name", list(PACKAGES))
 def test_it_builds_a_kernel_and_names_the_cause_of_a_broken_one(machine, name, torch):
     m = with_jit(machine, torch, *PACKAGES[name])
-    if name == "tilelang":  # It finds a compiler wheel by itself, unless a stale setting is in the way.
-        m.env.setdefault("CUDA_HOME", "/usr/local/cuda")
+    if name == "tilelang":  # Either compiler serves it as it is, unless a stale setting is in the way.
+        m.env.update(CONDA_PREFIX=m.env.get("CUDA_HOME"), CUDA_HOME="/usr/local/cuda")
     assert "value" not in jit(m, name)
     built = jit(m, name, CUDAFIX="1")
     assert built.get("value") == (True if name == "tilelang" else RUNTIME[torch]), built
