@@ -91,8 +91,8 @@ def test_old_torch_with_a_prefix_that_has_no_lib64(machine):
     m = machine("1.13.1", "ninja")
     m.env["CUDA_HOME"] = supply("prefix-11.8")
     assert "cannot find -lcudart" in m.fail_without_cudafix(CC="gcc-11")
-    # It also has to pass over the default gcc 12. The only CCCL is 11.8's, so the headers are too.
-    assert m.builds_once()["answer"] == 11080
+    # It also has to pass over the default gcc 12. The headers are those of the runtime that torch loads.
+    assert m.builds_once()["answer"] == 11070
 
 
 def test_debians_split_package(machine):
