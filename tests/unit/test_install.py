@@ -120,7 +120,9 @@ def test_a_release_that_the_index_lacks_is_not_replaced_by_one_that_cannot_work(
 
 
 def test_a_full_disk(world, server):
-    done = world.run("sh", "-c", 'ulimit -f 100; exec "$@"', "sh", *INSTALL, "--yes")
+    # Python would save its bytecode cut off at the limit, and every later test shares that cache.
+    limited = ("sh", "-c", 'ulimit -f 100; exec "$@"', "sh")
+    done = world.run(*limited, *INSTALL, "--yes", PYTHONDONTWRITEBYTECODE="1")
     assert done.returncode == 1 and f"can't write to {world.store}" in done.stderr and parts(world) == []
     succeeds(world)
 
