@@ -33,7 +33,7 @@ _FAILED_MODULE = re.compile(
     r"|no module named '(\w+)\._|while importing ([a-z]\w+)"
 )
 _PACKAGES_FRAME = re.compile(r'file ".*-packages[/\\]+([a-z]\w*)[/\\.]')
-_NAMES_A_LIBRARY = re.compile(r"\.(so|pyd|dll)\b|dll load|winerror 12[67]")
+_FAILED_LOAD = re.compile(r"(import|os|filenotfound)error.*(\.(so|pyd|dll)\b|dll load|winerror 12[67])")
 _LOADS_FOR_OTHERS = ("torch", "setuptools", "pkg_resources", "pip", "ipython")
 # Where a compiled module's name is not its package's.
 _PACKAGE_OF = {
@@ -80,9 +80,9 @@ def _package(text: str, failure: str) -> str:
 
 def _package_in_frames(lines: Sequence[Line], failure: Line | None) -> str:
     """In the traceback of a library that won't load, the last package but torch is the one that loads it."""
-    if failure is None or not failure.lower.startswith(("importerror", "oserror", "filenotfounderror")):
+    if failure is None or not _FAILED_LOAD.match(failure.lower):
         return ""
     above = (line.lower for line in lines if 0 < failure.number - line.number <= _NEAR)
     frames = "\n".join(above).rpartition("traceback (most")[2]
     names = [name for name in _PACKAGES_FRAME.findall(frames) if name not in _LOADS_FOR_OTHERS]
-    return str(names[-1]) if names and _NAMES_A_LIBRARY.search(failure.lower) else ""
+    return str(names[-1]) if names else ""

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from .._model.fault import Fault
 from . import logtext, wrapping
+from .causes.loading import INSTALL_IT_FIRST
 from .circumstances import circumstances_of
 from .harmless import is_probe
 from .hits import Hit, hits_in
@@ -28,9 +29,6 @@ _CONSEQUENCE = re.compile(
     r"|could not build wheels|childfailederror"
 )
 _TRIES_ANOTHER_WAY = re.compile(r"fall(ing|s)? ?back|trying again|retrying")
-_INSTALL_IT_FIRST = (
-    "isolation is off, so this environment itself lacks it: install it first, in a command of its own"
-)
 _VAGUE = ("unknown", "source-error")
 
 
@@ -75,7 +73,7 @@ def _faults(numbered: Sequence[tuple[int, str]]) -> list[Fault]:
         for cause in (hit.cause, *hit.rule.also):
             advice = hit.rule.advice if cause == hit.cause else ""
             if cause == "build-isolation" and circumstances.isolation_off and not circumstances.isolated:
-                cause, advice = "build-tool-missing", _INSTALL_IT_FIRST
+                cause, advice = "build-tool-missing", INSTALL_IT_FIRST
             faults.setdefault(cause, Fault(cause, evidence, *hit.missing, advice, circumstances))
     return list(faults.values())
 
