@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from real import supplies
 from world import write
 
 pytestmark = pytest.mark.real
@@ -116,15 +117,35 @@ def test_architectures_that_nvcc_lacks_and_run_with_arch(m):
     assert archs_in(m) == {"sm_86", "sm_90a"}
 
 
-@pytest.mark.parametrize("installer", [pytest.param("pip", marks=ci), "uv"])
-def test_a_plain_install_of_a_project_that_does_not_declare_torch(machine, installer):
-    m = machine("2.14.1", "cu13-compiler", "ninja", "uv")
+@pytest.mark.parametrize(
+    ("installer", "compiler"),
+    [
+        ("pip", "beside torch"),
+        ("uv", "beside torch"),
+        pytest.param("pip", "in another site", marks=ci),
+        ("uv", "in another site"),
+        ("uv", "in the prefix"),
+    ],
+)
+def test_a_plain_install_of_a_project_that_does_not_declare_torch(machine, installer, compiler):
+    m = machine("2.14.1", "ninja", "uv")
+    if compiler == "beside torch":
+        m.add(supplies.supply("cu13-compiler"))
+        m.own(m.venv)
+    elif compiler == "in another site":  # As with `pip install --user`, or a venv over a container's torch.
+        (m.site / "other.pth").write_text(f"{supplies.supply('cu13-compiler')}\n")
+    else:  # As in a conda environment that is not activated.
+        supplies.run(
+            "cp", "-al", *map(supplies.supply("system-13.0").joinpath, ("bin", "nvvm", "include")), m.venv
+        )
+        write(m.venv, {"conda-meta/history": ""})
+        m.env["PATH"] = "/usr/bin:/bin"
     write(m.home / "ext", {**FILES, "pyproject.toml": '[build-system]\nrequires = ["setuptools"]\n'})
     m.own(m.home / "ext")
     m.env.update(project(["needs20.cu"], OLD), VIRTUAL_ENV=m.venv)
-    install = [*(["uv", "pip"] if installer == "uv" else [m.python, "-m", "pip"]), "install", "./ext"]
+    install = [*([m.venv / "bin/uv"] if installer == "uv" else [m.python, "-m"]), "pip", "install", "./ext"]
     assert "No module named 'torch'" in m.fail(*install)
-    (notice,) = notices(m.succeed("cudafix", "run", "--", *install))
+    (notice,) = notices(m.succeed("python", "-m", "cudafix", "run", "--", *install))
     assert "-std=c++20" in notice and answer(m, m.site) == 20
 
 

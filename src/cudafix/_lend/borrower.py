@@ -6,9 +6,12 @@ import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
 
-# A folder with `packages`, which has a line for each name and its folder, and `built`, to which each build
-# adds its project's name and its torch.
+# A folder with three files. `packages` has a line for each name and its folder, and `lender` has the lending
+# environment's prefix and then its package folders. To `built`, each build adds its project's name and torch.
 VARIABLE = "CUDAFIX_LOAN"
+
+# The lines of `lender`. Isolation hides that environment, but the toolkit may be anywhere in it.
+lender: "list[str]" = []
 
 
 class _LentPackages:
@@ -19,20 +22,31 @@ class _LentPackages:
         return PathFinder.find_spec(name, [self._folders[name]]) if name in self._folders else None
 
 
-def write_loan(loan: str, folders: "dict[str, str]") -> None:
-    with open(f"{loan}/packages", "wb") as file:
-        file.write(os.fsencode("".join(f"{name} {folder}\n" for name, folder in folders.items())))
+def write_loan(loan: str, folders: "dict[str, str]", prefix: str, sites: "tuple[str, ...]") -> None:
+    _write_lines(f"{loan}/lender", [prefix, *sites])
+    _write_lines(f"{loan}/packages", [f"{name} {folder}" for name, folder in folders.items()])
 
 
 def borrow() -> None:
-    _constrain_old_pip(f"{os.environ[VARIABLE]}/constraint.txt")
+    loan = os.environ[VARIABLE]
+    _constrain_old_pip(f"{loan}/constraint.txt")
     is_isolated = (
         "pip-build-env-" in os.environ.get("PYTHONPATH", "") + sys.prefix or "/builds-v" in sys.prefix
     )
-    if is_isolated and os.path.exists(f"{os.environ[VARIABLE]}/packages"):
-        with open(f"{os.environ[VARIABLE]}/packages", "rb") as file:
-            lines = os.fsdecode(file.read()).splitlines()
-        sys.meta_path.append(_LentPackages(dict(line.split(" ", 1) for line in lines)))
+    if is_isolated and os.path.exists(f"{loan}/packages"):
+        folders = dict(line.split(" ", 1) for line in _read_lines(f"{loan}/packages"))
+        sys.meta_path.append(_LentPackages(folders))
+        lender.extend(_read_lines(f"{loan}/lender"))
+
+
+def _write_lines(path: str, lines: "list[str]") -> None:
+    with open(path, "wb") as file:
+        file.write(os.fsencode("\n".join(lines)))
+
+
+def _read_lines(path: str) -> "list[str]":
+    with open(path, "rb") as file:
+        return os.fsdecode(file.read()).splitlines()
 
 
 def _constrain_old_pip(constraint: str) -> None:

@@ -61,7 +61,8 @@ def lend(
     if name not in everything:
         return {}
     lent = _with_dependencies(everything[canonicalize_name(name)], everything)
-    borrower.write_loan(loan, {module: each.site for each in lent for module in _top_level_modules(each)})
+    folders = {module: each.site for each in lent for module in _top_level_modules(each)}
+    borrower.write_loan(loan, folders, python.prefix, python.sites)
     variable, users = "UV_BUILD_CONSTRAINT", env.get("UV_BUILD_CONSTRAINT")
     if install.installer == "pip":
         pip = find_pip(python)
