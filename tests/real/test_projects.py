@@ -133,7 +133,7 @@ def test_mamba_ssm_by_the_plain_command(machine):
     assert "fwd" in m.succeed("python", "-c", "import mamba_ssm, selective_scan_cuda as c; print(c.fwd)")
 
 
-def test_mmcv_compiles_its_first_kernels_with_no_gpu(machine):
+def test_mmcv_by_the_plain_command_with_no_gpu(machine):
     m = machine("2.14.1", "cu13-compiler", "ninja")
     del m.env["TORCH_CUDA_ARCH_LIST"]
     m.succeed(*PIP, "--upgrade", "pip")
@@ -142,8 +142,11 @@ def test_mmcv_compiles_its_first_kernels_with_no_gpu(machine):
     install += ("--no-deps", "mmcv==2.2.0")
     m.succeed(*install)
     assert not list(m.site.glob("mmcv/_ext*")), "without cudafix it leaves out all of its compiled part"
-    command = ("cudafix", "run", "--arch", "8.0", "--", *install, "--force-reinstall")
-    assert len(compiled_objects(m, command, ".cu", 2)) >= 2
+    m.succeed("cudafix", "run", "--arch", "8.0", "--", *install, "--force-reinstall", timeout=12000)
+    m.succeed(*PIP, "mmengine", "opencv-python-headless", "setuptools<81")
+    m.succeed(*PIP, "--force-reinstall", "--no-deps", "opencv-python-headless")  # mmengine's own needs libGL.
+    script = "import mmcv.ops; print('CUDA', mmcv.ops.get_compiling_cuda_version())"
+    assert "CUDA 13.0" in m.succeed("python", "-c", script)
 
 
 FLASH_ATTN = (*PIP, "--no-deps", "flash-attn==2.8.3")
