@@ -15,6 +15,8 @@ FIRST_TOOL_WHEELS = (13, 2)  # From here on, cuobjdump and nvdisasm have wheels.
 FIRST_FAMILY_SUFFIX = (12, 9)  # From here on, nvcc knows architectures such as 10.0f.
 DEFAULT_RELEASE = (13, 0)  # Where neither a consumer nor a driver names one.
 USUAL_MINOR = {11: 8, 12: 8}  # Where only the major is known. For any other, 0.
+# Drivers report this release, but it never had a toolkit, so the next one is fetched.
+DRIVER_ONLY: dict[Version, Version] = {(12, 7): (12, 8)}
 MINORS = {11: range(9), 12: range(10)}
 
 # For a GPU's capability, the first nvcc that compiles for it.

@@ -60,11 +60,9 @@ def needs(decision: Decision, asked: Sequence[str] = ()) -> list[Need]:
         found += _toolkit(facts, asked)
     elif decision.host.fault:
         found.append(_gcc(facts, Limits()))
-    python = facts.python
     has_python_headers = facts.python_headers.found or facts.python_headers.downloaded
     if "Python.h" in facts.requirement.tools and not has_python_headers:
-        what = f"Python.h for Python {dotted(python.version)}{python.abi_flags}"
-        found.append(Need("python", what, CONDA, 25, "Python-2.0", (python.version,)))
+        found.append(_python_headers(facts.python))
     if "ninja" in facts.requirement.tools and facts.ninja is None:
         found.append(Need("ninja", "ninja", PYPI, 0.2, "Apache-2.0", ((1, 0),), package="ninja"))
     return found
@@ -90,7 +88,7 @@ def total_megabytes(wanted: Sequence[Need], facts: Facts) -> float:
 
 
 def rounded(megabytes: float) -> float:
-    return round(megabytes) if megabytes >= 3 else max(0.1, round(megabytes, 1))
+    return round(megabytes) if megabytes >= 5 else max(0.1, float(f"{megabytes:.2g}"))
 
 
 def why_no_download(facts: Facts) -> str:
@@ -231,7 +229,7 @@ def _source_of(facts: Facts, release: Version, component: Component) -> str:
 def _megabytes(component: Component, release: Version, source: str) -> float:
     if source == CONDA and component.main_header:
         return _CONDA_HEADERS_MEGABYTES
-    sizes = component.megabytes
+    sizes, release = component.megabytes, releases.DRIVER_ONLY.get(release, release)
     return sizes[max((since for since in sizes if since <= release), default=min(sizes))]
 
 
@@ -275,6 +273,11 @@ def _gcc(facts: Facts, limits: Limits) -> Need:
     best = max(lowest, min(highest_gcc(facts, limits) or releases.SAFEST_GCC, releases.SAFEST_GCC))
     older = [(major,) for major in range(best - 1, 0, -1) if major >= max(lowest, _OLDEST_GCC_OFFERED)]
     return Need("gcc", f"g++ {best}", CONDA, 125, "GPL-3.0 with the GCC exception", ((best,), *older))
+
+
+def _python_headers(python: Interpreter) -> Need:
+    what = f"Python.h for Python {dotted(python.version)}{python.abi_flags}"
+    return Need("python", what, CONDA, 25, "Python-2.0", (python.version,))
 
 
 def _with_wheels(release: Version) -> tuple[Version, ...]:

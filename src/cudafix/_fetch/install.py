@@ -36,7 +36,7 @@ def describe(wanted: list[Need], facts: Facts, mirror: str | None) -> str:
         wanted = wanted + [need for need in helpers(facts.python, mirror) if need.kind not in facts.downloads]
     width = max(len(need.what) for need in wanted)
     rows = [
-        f"  {n.what:{width}}  {n.source:11}  about {rounded(n.megabytes):3} MB  {n.licence}" for n in wanted
+        f"  {n.what:{width}}  {n.source:11}  about {rounded(n.megabytes):4} MB  {n.licence}" for n in wanted
     ]
     rows.append(f"About {megabytes} MB to download, and up to four times that unpacked in {home}.")
     if any(need.source == ARCHIVES for need in wanted):
