@@ -77,6 +77,20 @@ def test_a_log_in_any_encoding(encoding):
         (["FAILED: aio.so", "ld: cannot find -laio", "ninja: build stopped"], ["system-dev-package-missing"]),
         (["ld: cannot find -laio", "k.c:1:1: error: no", "error: command 'cc' failed"], ["source-error"]),
         (["-- Could NOT find CUDNN", "CMake Error at a.txt:1 (message):", "  too old"], ["unknown"]),
+        (
+            ["CMake Error at a.cmake:1 (message):", "  ld: cannot", "  find -lcudart"],
+            ["cuda-lib-not-linkable"],
+        ),
+        (["ImportError: ext.so: undefined symbol:", "c10::Error::what() const"], ["torch-abi-mismatch"]),
+        (["-- Configuring incomplete, errors occurred!"], ["unknown"]),
+        (
+            ["ImportError: libtorch_cuda.so: undefined symbol: _ZNR5torch7Library4_defEv"],
+            ["torch-abi-mismatch"],
+        ),
+        (
+            ['File "C:\\app\\build.py", line 9', "RuntimeError: Failed to find C compiler."],
+            ["msvc-not-found"],
+        ),
         # One rank builds and fails. The other goes on, and misses the library.
         (
             [

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from .._model.fault import Circumstances
 from .lines import Line
 
-_NEAR = 40
+_NEXT_TO, _NEAR = 3, 40  # Lines.
 _WINDOWS = re.compile(
     r"\b[a-z]:(\\+|/)\w|\.(exe|dll|pyd|obj)\b|\w\\\w+\\|win_amd64|winerror|\berror (c|d|lnk|msb)\d{4}"
     r"|visual (studio|c\+\+)|msvc|dll load|is not recognized as|createprocess|cuda toolset|'where'"
@@ -47,11 +47,14 @@ _PACKAGE_OF = {
 
 
 def circumstances_of(lines: Sequence[Line], failure: Line | None) -> Circumstances:
-    near = [line.lower for line in lines if failure and abs(line.number - failure.number) <= _NEAR]
+    def within(distance: int) -> list[str]:
+        return [line.lower for line in lines if failure and abs(line.number - failure.number) <= distance]
+
+    near = within(_NEAR)
     text = "\n".join(line.lower for line in lines)
     ran = {found["command"] for found in _RAN.finditer(text)} if "cudafix " in text else set()
-    # A Windows shell can start a Linux container, so the lines around the failure decide.
-    votes = (_windows_votes([failure.lower] if failure else []), _windows_votes(near))
+    # A Windows shell can start a Linux container, so the lines nearest to the failure decide.
+    votes = [_windows_votes(within(distance)) for distance in (0, _NEXT_TO, _NEAR)]
     return Circumstances(
         windows=next(filter(None, votes), 0) > 0 if any(votes) else _windows_votes(text.split("\n")) > 0,
         powershell=bool(_POWERSHELL.search(text)),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .absences import MODULE, absence_in
 from .causes import CAUSES
@@ -35,15 +35,25 @@ class Hit:
 def hits_in(lines: Sequence[Line]) -> dict[int, Hit]:
     """The best hit of each line that has one, by the line's number."""
     hits = {}
-    for place, line in enumerate(lines):
-        if line.kind in (ERROR, PLAIN, WARNING, FRAME):
-            around = lines[max(0, place - _BEFORE) : place + _AFTER + 1]
-            for cause, rule, missing in _rules_that_fit(line.lower):
-                is_allowed = line.kind != FRAME or rule.in_warning
-                if is_allowed and (not rule.near or _is_near(rule.near, line, around)):
-                    hits[line.number] = Hit(cause, rule, line, missing)
-                    break
+    for place in reversed(range(len(lines))):
+        line, around = lines[place], lines[max(0, place - _BEFORE) : place + _AFTER + 1]
+        hit = _best_hit(line, around)
+        is_told_below = any(each.number in hits for each in line.rest)
+        if line.rest and not (hit or is_told_below):  # The telling words may be split over two lines.
+            whole = " ".join(" ".join(each.text for each in (line, *line.rest)).split())
+            hit = _best_hit(replace(line, text=whole, lower=whole.lower()), around)
+        if hit:
+            hits[line.number] = hit
     return hits
+
+
+def _best_hit(line: Line, around: Sequence[Line]) -> Hit | None:
+    if line.kind in (ERROR, PLAIN, WARNING, FRAME):
+        for cause, rule, missing in _rules_that_fit(line.lower):
+            is_allowed = line.kind != FRAME or rule.in_warning
+            if is_allowed and (not rule.near or _is_near(rule.near, line, around)):
+                return Hit(cause, rule, line, missing)
+    return None
 
 
 def _is_near(pattern: str, line: Line, around: Sequence[Line]) -> bool:

@@ -30,7 +30,7 @@ _PREFIX = re.compile(
     | \[(?P<bracketed>{_LEVELS})\ *\]:?
     | \[(?!errno|winerror|cuda)[a-z][\w./-]{{1,30}}\](?=\ )
     | (?P<level>{_LEVELS})(?::[\w.]+:(?!\ )|:[\w.]+:\ |\ +[-|]\ |\ +(?=\d\d[-:]|\[|[\w.]+:\w+\.py)|:?\ {{3,}})
-    | (?P<bare>debug|info|warn|warning):?\ (?!\#\d|:)
+    | (?P<bare>debug|info|warn|warning)(?::\ |\ (?!\#\d|:))
     | (?P<letter>[iwe])(?:\d{{4}}\ [\d:.]+\ +\d+)?\ (?=[\w/.-]+:\d+\])
     | \[?[\w/.-]+\.(?:py|cc):\d+(?::\w+)?\]|[\w.]+\ -\ (?=(?:{_LEVELS})\ -)|[\w.]+:[\w<>]+:\d+\ -[ ]
     | E\ {{3}}|>\ |-\ (?=\w+error)|[\u2502\u00d7\u2570]\S*|evidence\ {{2}}
@@ -53,7 +53,7 @@ _ERROR = re.compile(
     r"|\bld(\.\w+)?: (cannot|unable)|undefined reference to|^\S*sh: .*not found$|did not run successfully"
     r"|^failed to build|\.\.\. error$|errors? detected in the compilation"
     r"|^fatal python error|^illegal instruction|\(core dumped\)|assertion [`'].*' failed|^no solution found"
-    r"|^failed \((errors|failures)=|\.{3}killed$|\)killed$"
+    r"|^-- configuring incomplete|^stopiteration$|^failed \((errors|failures)=|\.{3}killed$|\)killed$"
 )
 _WARNING = re.compile(
     r"^warning\b|^\S+ warning\b|: (\w*warning|note|remark)\b|^\w+warning:|^cmake (\w+ )?warning|^(note|hint):"
@@ -69,6 +69,7 @@ _FRAME = re.compile(r'file ".*", line \d+|file \S+:\d+, in ')
 _SOURCE = re.compile(r"^(\d+ )?\|( |$)|^(-+> )?\d+ {2,}\S|^-+> \d+ ")
 _CARET = re.compile(r"~*\^[~^ ]*")
 _CMAKE_MESSAGE_LINES = 12
+_AFTER_CMAKE_MESSAGE = re.compile(r"-- |cmake (error|warning)|call stack|traceback|g?make\b")
 _GOES_ON = re.compile(
     r"fall(ing|s)? ?back|(proceed|continu|process)\w* without|trying again|\bretrying"
     r"|will be (disabled|skipped)|turning (it|the option) off|\bskipping\b(?! incompatible)"
@@ -91,21 +92,24 @@ class Line:
     kind: str
     level: str = ""  # The logger's, as in "warning".
     indent: int = 0
+    rest: tuple[Line, ...] = ()  # The lines below on which this error's message goes on.
 
 
 def classified(numbered: Iterable[tuple[int, str]]) -> list[Line]:
     lines: list[Line] = []
-    for number, raw in numbered:
-        indented, level = _without_prefixes(raw)
+    repeats = 0
+    for number, indented, level in _unprefixed(numbered):
         text = indented.lstrip()
-        if text and not (lines and text == lines[-1].text):  # Ranks often say the same.
-            lines.append(
-                Line(number, text, text.lower(), _kind(text.lower()), level, len(indented) - len(text))
-            )
+        if lines and text == lines[-1].text:  # Ranks often say the same, which must not push lines apart.
+            repeats += 1
+        elif text:
+            indent, lower = len(indented) - len(text), text.lower()
+            lines.append(Line(number - repeats, text, lower, _kind(lower), level, indent))
     _mark_quoted_source(lines)
     _mark_cmake_warnings(lines)
     _mark_failed_generation(lines)
     _mark_continued_errors(lines)
+    _mark_cmake_messages(lines)
     _apply_levels(lines)
     return lines
 
@@ -122,12 +126,21 @@ def starts_a_message(raw: str) -> bool:
     return bool(is_diagnostic or has_known_start or is_exception or has_prefix or PROGRESS.match(lower))
 
 
-def _without_prefixes(raw: str) -> tuple[str, str]:
-    position, level = 0, ""
+def _unprefixed(numbered: Iterable[tuple[int, str]]) -> list[tuple[int, str, str]]:
+    """Each line's number, text and level. A level that is first on every line is only that of a relay."""
+    parts = [(number, *_without_prefixes(raw)) for number, raw in numbered if raw.strip()]
+    outermost = {"".join(levels[:1]) for _, _, levels in parts}
+    relays = 1 if len(outermost) == 1 and not outermost & {"error", "critical"} else 0
+    return [(number, text, "".join(levels[relays:][-1:])) for number, text, levels in parts]
+
+
+def _without_prefixes(raw: str) -> tuple[str, list[str]]:
+    position, levels = 0, []
     while found := _PREFIX.match(raw, position):
-        named = found["bracketed"] or found["level"] or found["bare"] or found["letter"] or ""
-        position, level = found.end(), _GLOG_LEVELS.get(named.lower(), named.lower()) or level
-    return raw[position:].rstrip("\u2502 \t"), level
+        position = found.end()
+        if named := found["bracketed"] or found["level"] or found["bare"] or found["letter"]:
+            levels.append(_GLOG_LEVELS.get(named.lower(), named.lower()))
+    return raw[position:].rstrip("\u2502 \t"), levels
 
 
 def _kind(lower: str) -> str:
@@ -184,7 +197,17 @@ def _mark_continued_errors(lines: Sequence[Line]) -> None:
     for line, following in zip(lines, lines[1:]):
         goes_on = line.lower.endswith(":") and "traceback (most" not in line.lower
         if line.kind == ERROR and goes_on and following.kind == PLAIN:
-            following.kind = ERROR
+            following.kind, line.rest = ERROR, (following,)
+
+
+def _mark_cmake_messages(lines: Sequence[Line]) -> None:
+    """CMake wraps an error's message in the middle of any phrase."""
+    for place, head in enumerate(lines):
+        if head.kind == ERROR and head.lower.startswith("cmake error"):
+            below = lines[place + 1 : place + _CMAKE_MESSAGE_LINES]
+            head.rest = tuple(
+                itertools.takewhile(lambda line: not _AFTER_CMAKE_MESSAGE.match(line.lower), below)
+            )
 
 
 def _apply_levels(lines: Sequence[Line]) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from .._model.fault import Fault
 from . import logtext, wrapping
@@ -26,7 +27,7 @@ _CONSEQUENCE = re.compile(
     r"^(failed|traceback|cmake error)|build stopped|make(\[\d+\])?: \*\*\*|non-zero exit|\.\.\. error$"
     r"|^error: (command|subprocess-)|error (building|compiling)|(build|compilation|compile)\w* failed"
     r"|failed (to )?(build|compil)|did not run successfully|ninja exited|errors? detected in"
-    r"|could not build wheels|childfailederror"
+    r"|could not build wheels|childfailederror|^-- configuring incomplete"
 )
 _TRIES_ANOTHER_WAY = re.compile(r"fall(ing|s)? ?back|trying again|retrying")
 _VAGUE = ("unknown", "source-error")
@@ -70,12 +71,22 @@ def _faults(numbered: Sequence[tuple[int, str]]) -> list[Fault]:
     faults: dict[str, Fault] = {}
     for hit in [hits[0], *(each for each in hits[1:] if _is_separate(each, hits[0]))]:
         evidence = _evidence(hit, steps) if hit is hits[0] else _shortened(hit.line.text)
+        own_advice = (circumstances.windows and hit.rule.windows_advice) or hit.rule.advice
         for cause in (hit.cause, *hit.rule.also):
-            advice = hit.rule.advice if cause == hit.cause else ""
-            if cause == "build-isolation" and circumstances.isolation_off and not circumstances.isolated:
-                cause, advice = "build-tool-missing", INSTALL_IT_FIRST
-            faults.setdefault(cause, Fault(cause, evidence, *hit.missing, advice, circumstances))
+            advice = own_advice if cause == hit.cause else ""
+            fault = _in_its_circumstances(Fault(cause, evidence, *hit.missing, advice, circumstances))
+            faults.setdefault(fault.id, fault)
     return list(faults.values())
+
+
+def _in_its_circumstances(fault: Fault) -> Fault:
+    """The same words mean another cause where the run was started in another way."""
+    known = fault.circumstances
+    if fault.id == "build-isolation" and known.isolation_off and not known.isolated:
+        return replace(fault, id="build-tool-missing", advice=INSTALL_IT_FIRST)
+    if fault.id == "cxx-missing" and known.windows and not fault.missing_name:
+        return replace(fault, id="msvc-not-found")
+    return fault
 
 
 def _in_order(steps: Sequence[Step], by_line: dict[int, Hit]) -> list[Hit]:

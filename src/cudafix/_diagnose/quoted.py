@@ -26,7 +26,7 @@ def _unquoted_line(line: str) -> str:
     if _ONLY_PUNCTUATION.fullmatch(around_strings):
         values = [_unescaped(value) for value, is_key in _VALUE.findall(line) if not is_key]
         return "\n".join(value.rstrip("\n") for value in values)
-    is_source_code = re.match(r"\s*\d+ \| ", line)
+    is_source_code = re.search(r"^\s*\d+ \| | warnings\.warn\(", line)
     if line.count("\\n") > 1 and not (is_source_code or _WINDOWS_PATH.search(line)):
         # The string's first line starts after its opening quote.
         return _unescaped(re.sub(r"""^([^\\]*?[:=(] ?)?b?['"](?=[^'"]*\\n)""", r"\1\\n", line))

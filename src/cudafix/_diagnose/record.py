@@ -26,6 +26,7 @@ class Rule:
     in_warning: bool = False  # Whether a warning, or a frame of a stack, can show it too.
     also: tuple[str, ...] = ()  # Other causes that the line can mean.
     advice: str = ""  # A fix for this very wording, in place of the cause's.
+    windows_advice: str = ""  # In place of `advice`, where that is only for Linux.
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ _TROUBLE = re.compile(
     r"error[:( ]|error$|fatal|fail|no[ t]|n't|un[adkrs][benu]|kill|missing|denied|exce|exhaust|memory|stub"
     r"|baton|/lock|interrupt|too |requir|match|inval|insuff|incompat|conflict|unexpect|enospc|oom|arch_list"
     r"|multiple|duplicate|different|returned|'--version'|extensions root|\+cpu|\+rocm|traceback|cause  "
-    r"|build-env|setup\.py|build (wh|dep|back)|success|time to load|loss|written to|specify|dumped"
+    r"|build-env|setup\.py|build (wh|dep|back)|success|time to load|loss|written to|specify|dumped|stopiter"
 )
 _ROUTINE = re.compile(r"[\d)]: (warning|note)[ :](?!.*only available)|\d \| ")
 _IN_A_HUGE_LINE = re.compile(r"(?i)error:|fatal|cannot |not found|no such|undefined|killed")

@@ -5,6 +5,7 @@
 SYSTEM_PACKAGES = (
     (r"libaio\.h|aio", "libaio-dev", "libaio-devel"),
     (r"(egl|khr)/\w+\.h|egl", "libegl-dev", "libglvnd-devel"),
+    (r"(gl/)?osmesa(\.h)?", "libosmesa6-dev", "mesa-libOSMesa-devel"),
     (r"gl/glew\.h|glew", "libglew-dev", "glew-devel"),
     (r"glfw/\w+\.h|glfw3?", "libglfw3-dev", "glfw-devel"),
     (r"gl(es\d)?/\w+\.h|gl|glu|opengl|glesv2", "libgl-dev", "libglvnd-devel"),

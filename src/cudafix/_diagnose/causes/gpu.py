@@ -21,7 +21,7 @@ CAUSES = (
             Rule("CCCL", r"#error.*(only supported|requires?|only available).*sm_\d\d", 'atomic:12:4: error: #error "CUDA atomics are only supported for sm_60 and up on *nix and sm_70 and up on Windows."'),
             Rule("LLVM", r"'sm_\w+' is not a recognized processor", "'sm_110' is not a recognized processor for this target (ignoring processor)", also=("bundled-ptxas-too-old",), advice="the package's own compiler doesn't know this GPU: upgrade that package"),
             Rule("SageAttention, FlashInfer, flash-attn", r"required for compute capability|requires gpus with sm\d+|only supports (ampere|hopper) gpus", "RuntimeError: CUDA 12.8 or higher is required for compute capability 12.0.", rank=ROOT, also=("nvcc-too-old",)),
-            Rule("Triton", r"llvm error: (cannot select: intrinsic %llvm\.nvvm|unsupported rounding mode)|not supported in this architecture|too old to be supported by the triton|computecapability not supported", "LLVM ERROR: Cannot select: intrinsic %llvm.nvvm.shfl.sync.bfly.i32", advice="this Triton can't compile that for this GPU: upgrade torch and Triton for a new GPU, and use float16 or an older Triton for an old one"),
+            Rule("Triton", r"llvm error: (cannot select: intrinsic %llvm\.nvvm|unsupported rounding mode)|not supported in this architecture|too old to be supported by the triton|computecapability not supported|unexpected mma layout version", "LLVM ERROR: Cannot select: intrinsic %llvm.nvvm.shfl.sync.bfly.i32", advice="this Triton can't compile that for this GPU: upgrade torch and Triton for a new GPU, and use float16 or an older Triton for an old one"),
             Rule("many projects", r"error\b.*(compute capability (below|lower|less)|unsupported (arch\b|architecture|compute capability|sm\b|gpu\b)|(requires?|needs) (a gpu with )?(compute capability|sm_?\d\d))", "RuntimeError: GPUs with compute capability below 7.0 are not supported.", rank=SYMPTOM),
             Rule("nvcc", r"identifier \"(__h(fma|add|mul|sub)2?|__dp4a|__nanosleep)\" is undefined", 'k.cu(654): error: identifier "__hfma2" is undefined', also=("nvcc-too-old",), advice="the code needs a newer GPU than the oldest in TORCH_CUDA_ARCH_LIST: take that one out"),
         ),
@@ -35,7 +35,7 @@ CAUSES = (
             Rule("Triton, XLA", _NEW_GPU_UNKNOWN, "PTXASError: PTXAS error: Internal Triton PTX codegen error\nptxas fatal   : Value 'sm_121a' is not defined for option 'gpu-name'", near=r"triton|xla|jax|ptxas-blackwell", rank=ROOT),
             # nvcc refuses such a GPU before its own ptxas can.
             Rule("ptxas", _NEW_GPU_UNKNOWN, "ptxas fatal   : Value 'sm_121a' is not defined for option 'gpu-name'", near=r"value 'sm_(8[79]|90|1\d\d)", also=("unsupported-gpu-arch",)),
-            Rule("XLA", r"ptxas does not support cc", "W asm_compiler.cc:232] Falling back to the CUDA driver for PTX compilation; ptxas does not support CC 8.9", in_warning=True, rank=SYMPTOM, also=("nvcc-too-old",)),
+            Rule("XLA", r"ptxas does not support cc|you are using ptxas [\d.x]+, (which is older|but)", "W asm_compiler.cc:232] Falling back to the CUDA driver for PTX compilation; ptxas does not support CC 8.9", in_warning=True, rank=SYMPTOM, also=("nvcc-too-old",)),
         ),
     ),
     Cause(
@@ -45,8 +45,9 @@ CAUSES = (
         fixes=(Fix('set it for the GPUs that will run the code, as in TORCH_CUDA_ARCH_LIST="8.0;9.0+PTX"'),),
         rules=(
             Rule("torch", r"indexerror: list index out of range", "    arch_list[-1] += '+PTX'\nIndexError: list index out of range", near=r"arch_list\[-1\]|_get_cuda_arch_flags"),
+            Rule("torch", r"^arch_list\[-1\] \+= '\+ptx'", "Traceback (most recent call last):\n  File \"cpp_extension.py\", line 9, in _get_cuda_arch_flags\n    arch_list[-1] += '+PTX'", rank=SYMPTOM, in_warning=True),
             Rule("torch, nvcc", r"unknown cuda arch \(\)|unsupported gpu architecture '(compute|sm)_'", "ValueError: Unknown CUDA arch () or GPU not supported", rank=ROOT),
-            Rule("CMake", r"cuda_architectures (is empty|is set to \"native\", but no|must be non-empty|must be valid)|arch=compute_', missing code", 'CUDA_ARCHITECTURES is set to "native", but no GPU was detected.', advice='set CUDAARCHS for the GPUs that will run the code, as in CUDAARCHS="80;90"'),
+            Rule("CMake", r"must set cmake_cuda_architectures|cuda_architectures (is empty|is set to \"native\", but no|must be non-empty|must be valid)|arch=compute_', missing code", 'CUDA_ARCHITECTURES is set to "native", but no GPU was detected.', advice='set CUDAARCHS for the GPUs that will run the code, as in CUDAARCHS="80;90"'),
             Rule("FlashInfer", r"no supported cuda architectures found", "RuntimeError: No supported CUDA architectures found for major versions [9, 10].", also=("unsupported-gpu-arch",), advice='set FLASHINFER_CUDA_ARCH_LIST for the GPUs that will run the code, as in "9.0a"'),
             Rule("tvm-ffi, tiny-cuda-nn, SageAttention", r"unknown compute capability|specify the target (gpu|cuda) arch|no gpus? (were )?(found|detected).*arch|(set|specify) \w*cuda_arch_list.*(error|fail)|error.*(set|specify) \w*cuda_arch_list|cuda_arch_list.*must be set", "RuntimeError: No GPUs found. Please specify the target GPU architectures or build on a machine with GPUs."),
             Rule("torch", r"no cuda gpus are available|found no nvidia driver", '  File "setup.py", line 9, in <module>\nRuntimeError: Found no NVIDIA driver on your system.', near=r"setup\.py|cpp_extension|op_builder|get_device_capability|build wheel", rank=SYMPTOM),
@@ -58,7 +59,7 @@ CAUSES = (
         about="`cudafix doctor` shows the GPU's capability, and whether torch supports it.",
         fixes=(Fix("rebuild it for this GPU: {rebuild_for_gpu}"), Fix("if torch's own operators fail, install a torch that was built for this GPU")),
         rules=(
-            Rule("CUDA", r"no kernel image|has no device code compatible|nokernelimagefordevice|no_binary_for_gpu|invalid ?device ?function|cuda ?error\W{1,8}(code\W{1,3})?209\b", "RuntimeError: CUDA error: no kernel image is available for execution on the device"),
+            Rule("CUDA", r"no kernel image|has no device code compatible|not compiled with any cuda arch|nokernelimagefordevice|no_binary_for_gpu|invalid ?device ?function|cuda ?error\W{1,8}(code\W{1,3})?209\b", "RuntimeError: CUDA error: no kernel image is available for execution on the device"),
             Rule("torch", r"is not compatible with the current pytorch", "NVIDIA GeForce RTX 5090 with CUDA capability sm_120 is not compatible with the current PyTorch installation.", rank=SYMPTOM, in_warning=True, also=("unsupported-gpu-arch",), advice="install a torch that was built for this GPU: https://pytorch.org/get-started/locally/"),
             Rule("tiny-cuda-nn and others", r"could not find compatible \w+ extension for compute capability|was built for sm\d+", "OSError: Could not find compatible tinycudann extension for compute capability 70."),
             Rule("xFormers and others", r"requires device with capability|kernel .* is for sm\d+.*but was built for", "requires device with capability < (5, 0) but your GPU has capability (12, 0) (too new)", rank=SYMPTOM),
@@ -76,7 +77,7 @@ CAUSES = (
             Rule("NVIDIA's container runtime", r"please update your driver", "nvidia-container-cli: requirement error: unsatisfied condition: cuda>=12.8, please update your driver to a newer version"),
             Rule("the loader", r"undefined symbol:? cu(greenctx|tensormap|library|kernel|multicast|launchkernelex|devresource|\w+_v[3-9])", "ImportError: ext.so: undefined symbol: cuGreenCtxDestroy", rank=ROOT, also=("libcuda-not-linkable",)),
             Rule("the driver's JIT", r"application ptx input.*unsupported \.version", "ptxas application ptx input, line 9; fatal   : Unsupported .version 8.4; current version is '8.2'", rank=ROOT),
-            Rule("Triton, CUDA", r"device kernel image is invalid|cuda_error_invalid_image|ptx jit compil\w+ (failed|library not found)", "RuntimeError: Triton Error [CUDA]: device kernel image is invalid", rank=SYMPTOM, also=("no-kernel-image",)),
+            Rule("Triton, CUDA", r"device kernel image is invalid|cuda_error_invalid_(image|ptx)|ptx jit compil\w+ (failed|library not found)", "RuntimeError: Triton Error [CUDA]: device kernel image is invalid", rank=SYMPTOM, also=("no-kernel-image",)),
             Rule("Numba", r"\[222\] call to cu", "LinkerError: [222] Call to cuLinkAddData results in UNKNOWN_CUDA_ERROR"),
         ),
     ),

@@ -1,6 +1,6 @@
 """Trouble with the host: its compilers, tools, memory and disk."""
 
-from ..absences import HEADER, LIBRARY, MODULE, PROGRAM, SHARED_LIBRARY
+from ..absences import HEADER, LIBRARY, MODULE, PROGRAM, SHARED_LIBRARY, SYMBOL
 from ..record import ENDING, FIRST_ERROR, INSTALL, ROOT, SYMPTOM, Cause, Fix, Rule, linux, use_setup, windows
 from ..system_packages import SYSTEM_PACKAGES
 
@@ -38,11 +38,13 @@ CAUSES = (
             Rule("ld", _SYSTEM_FILES, "/usr/bin/ld: cannot find -luring", LIBRARY),
             Rule("the loader", _SYSTEM_FILES, "ImportError: libGL.so.1: cannot open shared object file: No such file or directory", SHARED_LIBRARY),
             Rule("CMake, pkg-config", r"could not find (opengl|egl|x11|zlib|openssl|mpi|boost|jpeg|png|blas|curl|numa)\b|was not found in the pkg-config|no package '\S+' found", "Could NOT find OpenGL (missing: OPENGL_INCLUDE_DIR)"),
-            Rule("DeepSpeed", r"unable to (jit load|pre-compile).*async_io", "RuntimeError: Unable to JIT load the async_io op due to it not being compatible", advice="install libaio-dev (apt) or libaio-devel (dnf), or turn the op off with DS_BUILD_AIO=0"),
+            Rule("DeepSpeed", r"unable to (jit load|pre-compile).*async_io", "RuntimeError: Unable to JIT load the async_io op due to it not being compatible", advice="install libaio-dev (apt) or libaio-devel (dnf), or turn the op off with DS_BUILD_AIO=0", windows_advice='that op is only for Linux: set "DS_BUILD_AIO=0"'),
+            Rule("the loader, ld", r"egl[a-z]+|glx[a-z]+|gl(enable|clear|bind\w+|gen\w+|get\w+)", "ImportError: ext.so: undefined symbol: eglCreateContext", SYMBOL, also=("source-error",), advice="install libegl-dev and libgl-dev (apt) or libglvnd-devel (dnf), and link with -lEGL -lGL"),
+            Rule("Python", r"_(ctypes|ssl|bz2|lzma|sqlite3)", "ModuleNotFoundError: No module named '_ctypes'", MODULE, advice="this Python was built without a system library: install that one's -dev package (libffi for _ctypes) and build Python again, or use one from conda or uv"),
             Rule("ld", r"(?!.*(ext|cuda|kernel|helper|torch|c10))[a-z][\w+.-]+", "/usr/bin/ld: cannot find -lmkl", LIBRARY, rank=FIRST_ERROR, also=("source-error",)),
             Rule("the loader", r"(?!(cu|nv|torch|c10))[\w.+-]+", "ImportError: libpython3.10.so.1.0: cannot open shared object file: No such file or directory", SHARED_LIBRARY, near=r"(?<![/\w])lib[\w.+-]+: cannot open shared", rank=SYMPTOM),
             Rule("CMake", r"^could not find (?!torch|pybind|python|cuda|cudnn|nccl)\w+ \(missing|package configuration file provided by \"(?!torch|pybind|cuda)", "CMake Error at CMakeLists.txt:9 (find_package):\nCould NOT find SuiteSparse (missing: SuiteSparse_INCLUDE_DIR)", near=r"cmake error", rank=FIRST_ERROR),
-            Rule("CMake, mpi4py, TorchCodec", r"headers (were )?not found|(^|error: )(?!cu|nv|nccl|torch)\w+ library (was )?not found|^the imported target .* references the file|install \S+ development (package|files|headers)|cannot load mpi library|ffmpeg is not properly installed", "CMake Error at CMakeLists.txt:4 (message):\n  RandR headers not found; install libxrandr development package", rank=SYMPTOM),
+            Rule("CMake, mpi4py, TorchCodec", r"headers (were )?not found|(^|error: )(?!cu|nv|nccl|torch)\w+ library (was )?not found|^the imported target .* references the file|install \S+ development (package|files|headers)|development (packages?|headers|files) (is|are) installed|cannot load mpi library|ffmpeg is not properly installed", "CMake Error at CMakeLists.txt:4 (message):\n  RandR headers not found; install libxrandr development package", rank=SYMPTOM),
         ),
     ),
     Cause(
@@ -72,7 +74,7 @@ CAUSES = (
             Rule("CMake", r"could not find any instance of visual studio|'nmake' '-\?'|could not create named generator visual", "could not find any instance of Visual Studio.", rank=ROOT),
             Rule("Triton, Inductor, StyleGAN", r"(could not|cannot|unable to|failed to) (find|locate) (msvc|a supported microsoft visual)|compiler: cl is not found|(cl\.exe'?|msvc) (was |is )?not found", "RuntimeError: Compiler: cl is not found.", in_warning=True),
             Rule("torch", r"checking compiler version for cl", "UserWarning: Error checking compiler version for cl: [WinError 2] The system cannot find the file specified", rank=SYMPTOM, in_warning=True),
-            Rule("MSVC", r"(corecrt|crtdefs|basetsd|io|windows)\.h", "pyconfig.h(59): fatal error C1083: Cannot open include file: 'io.h': No such file or directory", HEADER, advice="add the Windows SDK in the Visual Studio Installer, and " + _DEVELOPER_PROMPT),
+            Rule("MSVC", r"(corecrt\w*|crtdefs|crtdbg|basetsd|io|windows|winsock2|winapifamily|vcruntime)\.h", "pyconfig.h(59): fatal error C1083: Cannot open include file: 'io.h': No such file or directory", HEADER, advice="add the Windows SDK in the Visual Studio Installer, and " + _DEVELOPER_PROMPT),
             Rule("MSVC", r"c1083:.*['\"](c(std\w+|math|string|assert)|std(def|io|lib|int)\.h|iostream|vector|string|memory|algorithm|atomic|array|utility|type_traits|limits|functional)['\"]", "k.h(5): fatal error C1083: Cannot open include file: 'cstdint': No such file or directory", rank=ROOT),
             Rule("where.exe, under torch", r"could not find files for the given pattern|^compiler version for cl: ", "INFO: Could not find files for the given pattern(s).", near=r"\bcl\b|cpp_extension|setting up cuda|pattern\(s\)\.\Z", in_warning=True, rank=SYMPTOM),
             Rule("gsplat, nerfacc", r"cannot import name 'csrc'", "UserWarning: Error checking compiler version for cl\nImportError: cannot import name 'csrc' from 'gsplat'", near=r"compiler version for cl|files for the given pattern"),
@@ -125,12 +127,14 @@ CAUSES = (
         fixes=(INSTALL, linux("point CC and CXX at a newer gcc and g++"), windows("update Visual Studio's C++ tools to 2019 or 2022, and build in their x64 Native Tools prompt")),
         testable_in_source=True,
         rules=(
-            Rule("torch", r"too old version of|less than the minimum required version|error\b.*(gcc|g\+\+)(( version)? (>= ?)?\d+(\.\d+)* (or|and) (later|newer|higher|above)|.{0,20}(too old|must be at least))", "C++17.h:16:2: error: #error \"You're trying to build PyTorch with a too old version of GCC. We need GCC 9 or later.\""),
+            Rule("torch", r"too old version of|less than the minimum required version|could not find compiler compatible with|error\b.*(gcc|g\+\+|msvc|visual studio)(( version)? (>= ?)?\d+(\.\d+)*( update \d)? (or|and) (later|newer|higher|above)|.{0,20}(too old|must be at least))", "C++17.h:16:2: error: #error \"You're trying to build PyTorch with a too old version of GCC. We need GCC 9 or later.\""),
             Rule("gcc, clang", r"unrecognized command.line option ['\"]-std=(c|gnu)\+\+\d|invalid value 'c\+\+\d\w' in '-std=", "c++: error: unrecognized command line option '-std=c++17'"),
             Rule("gcc", r"(experimental/)?filesystem|optional|variant|string_view|concepts|compare|span|bit|ranges|version|source_location|charconv", "k.h:8:10: fatal error: filesystem: No such file or directory", HEADER),
             Rule("CMake", r"dialect \"cxx(17|20)\"", 'Target "ext" requires the language dialect "CXX17", but CMake does not know the compile flags to use to enable it.'),
             Rule("nvcc, torch", r"flag is not supported with the configured host compiler|may be abi-incompatible", "nvcc warning : The -std=c++20 flag is not supported with the configured host compiler. Flag will be ignored.\nk.cu(3): error: expected a declaration", near=r"[\d)]: error", rank=ROOT, in_warning=True),
             Rule("CCCL", r"traditional preprocessor", "preprocessor.h(20): fatal error C1189: #error: MSVC/cl.exe with traditional preprocessor is used.", advice='turn on MSVC\'s standard preprocessor: set "CL=/Zc:preprocessor"'),
+            Rule("torch", r"your compiler \(\S+ [34]\.\d.*may be abi-incompatible", "Your compiler (c++ 4.8.5) may be ABI-incompatible with PyTorch!\nRuntimeError: Error building extension 'ext'", near=r"error|traceback", rank=SYMPTOM, in_warning=True),
+            Rule("gcc", r"error: '(requires|concept|consteval|constinit)' does not name a type", "g++ -std=gnu++2a -c k.cpp\nk.hpp:193:2: error: 'requires' does not name a type", near=r"-std=(c|gnu)\+\+2", also=("cxx-standard-too-old",)),
             Rule("gcc", r"internal compiler error: (?!killed)", "k.cu:62:5: internal compiler error: in maybe_undo_parenthesized_ref, at cp/semantics.c:1739", rank=FIRST_ERROR, advice="the compiler itself crashed: use another gcc, most often a newer one"),
             Rule("Triton", r"__triton_launcher\.c\(\d+\): error c2059", "__triton_launcher.c(123): error C2059: syntax error: '}'"),
             Rule("libraries that need C++11", r"#error.*(requires|needs?) .{0,40}(c\+\+ ?11|iso c\+\+ 2011)", "variant.h:243:2: error: #error \"MPark.Variant requires C++11 support.\"", rank=ROOT, also=("cxx-standard-too-old",)),
@@ -144,7 +148,7 @@ CAUSES = (
         fixes=(linux("point CC and CXX at this machine's own gcc and g++"), windows("build in the x64 Native Tools prompt; the plain developer prompt is for x86")),
         rules=(
             Rule("ld", r"cannot find -l(torch|c10)", "ld: skipping incompatible lib/libtorch_cpu.so when searching for -ltorch_cpu\nld: cannot find -ltorch_cpu", near=r"skipping incompatible \S*lib(torch|c10)", rank=ROOT),
-            Rule("ld, MSVC", r"file in wrong format|machine type '\w+' conflicts with target machine", "/usr/bin/ld: libc10.so: error adding symbols: file in wrong format"),
+            Rule("ld, MSVC", r"file in wrong format|\.win32\S+win_amd64\.pyd : fatal error|machine type '\w+' conflicts with target machine", "/usr/bin/ld: libc10.so: error adding symbols: file in wrong format"),
         ),
     ),
     Cause(

@@ -5,7 +5,8 @@ CUDA's names are spelled out, because projects have their own cuda_utils.h and c
 
 from ..._catalog.components import ANY_LIBRARY, BY_NAME, COMPONENTS
 from ..absences import HEADER, LIBRARY, SHARED_LIBRARY, SYMBOL
-from ..record import ENDING, INSTALL, ROOT, SYMPTOM, USE_SETUP, Cause, Fix, Rule, linux, windows
+from ..record import ENDING, FIRST_ERROR, INSTALL, ROOT, SYMPTOM, USE_SETUP, Cause, Fix, Rule, linux, windows
+from .loading import TORCHS_SYMBOL
 from .toolkit import REINSTALL_TOOLKIT
 
 _ADDONS = ("cudnn", "nccl")
@@ -52,6 +53,7 @@ CAUSES = (
             Rule("the loader", r"(curand|cublas(?!lt)|cusparse|cusolver|cufft|nvrtc)[a-z]\w+", "ImportError: ext.so: undefined symbol: curandCreateGenerator", SYMBOL, also=("source-error",)),
             Rule("ld, MSVC", r"(undefined reference to [`'\"]|unresolved external symbol (__imp_)?)(cuda(?!\w+_v2)|__cuda|cublas|curand|cusparse|cusolver|cufft|nvrtc)[a-z][a-z\d]+(_v2)?\b(?![:(<])", "k.cpp:(.text+0x1c): undefined reference to `cudaMalloc'", also=("source-error",), advice="link the CUDA library that has this function, as in libraries=[\"cudart\", \"cublas\"] in setup.py, or -lcudart after the objects"),
             Rule("torch's CMake files", r"failed to find nvtoolsext|^libnvtoolsext$", "CMake Error at cuda.cmake:70 (message):\n  Failed to find nvToolsExt", advice="CUDA 12 dropped nvToolsExt, which torch's CMake files ask for up to 2.4: use a newer torch"),
+            Rule("CMake", r"cublas_device", "CMake Error: The following variables are used in this project, but they are set to NOTFOUND.\nCUDA_cublas_device_LIBRARY (ADVANCED)", LIBRARY, also=("build-tool-missing",), advice="CUDA 10 dropped that library, which CMake asks for up to 3.12.1: {install} --upgrade cmake"),
             Rule("ld", r"(lib(cu|nv)\w+\.so\S*|cuda\S*/lib(64)?): file not recognized", "/opt/cuda/lib64/libcurand.so: file not recognized: File truncated", also=("toolkit-incomplete",), advice="that file is damaged, or is no library: install the toolkit again, or correct the path"),
         ),
     ),
@@ -72,7 +74,7 @@ CAUSES = (
         about="`setup()` cures it only if it comes before `import torch`.",
         fixes=(USE_SETUP, linux("take the folder of the foreign copy off LD_LIBRARY_PATH"), windows("take the folder of the foreign copy off PATH")),
         rules=(
-            Rule("the loader", r"lib(cu(blas|dnn|sparse|solver|fft|pti)|nccl|nvjitlink|nvrtc|torch_c|c10_cuda)\w*\.so[\d.]*: (undefined )?symbol:? (?!_zn?k?(2at|3c10|5torch)|ijit_)|version [`']lib(cu|nv)\w+\.so\S* not found|undefined symbol: \w+, version lib(?!cudart)(cu|nv|nccl)", "ImportError: libcusparse.so.12: undefined symbol: __nvJitLinkAddData_12_1, version libnvJitLink.so.12", rank=ROOT),
+            Rule("the loader", rf"lib(cu(blas|dnn|sparse|solver|fft|pti)|nccl|nvjitlink|nvrtc|torch_c|c10_cuda)\w*\.so[\d.]*: (undefined )?symbol:? (?!{TORCHS_SYMBOL}|ijit_)|version [`']lib(cu|nv)\w+\.so\S* not found|undefined symbol: \w+, version lib(?!cudart)(cu|nv|nccl)", "ImportError: libcusparse.so.12: undefined symbol: __nvJitLinkAddData_12_1, version libnvJitLink.so.12", rank=ROOT),
             Rule("the loader", r"__nvjitlink\w+|nccl[a-z]\w+|cublaslt\w+|cudnn\w+|cupti\w+", "ImportError: ext.so: undefined symbol: ncclCommRegister", SYMBOL, also=("cuda-lib-not-linkable",)),
             Rule("torch, XLA", r"cudnn version incompatibility|sublibrary_version_mismatch|incompatible cudnn in the ld_library_path|loaded runtime cudnn library.*but source", "RuntimeError: cuDNN version incompatibility: PyTorch was compiled against (9, 10, 2) but found runtime version (9, 1, 0).", rank=ROOT),
             Rule("nvJitLink", r"newer version of nvjitlink", "ERROR 4 in nvvmAddNVVMContainerToProgram, may need newer version of nvJitLink library", also=("toolkit-parts-mismatch",)),
@@ -92,11 +94,13 @@ CAUSES = (
             Rule("CTranslate2, cuda-pathfinder", r"library (lib)?(cu|nv)\S+ is not found or cannot be loaded|failure finding \"(lib)?(cu|nv)", "RuntimeError: Library libcublas.so.12 is not found or cannot be loaded"),
             Rule("NVRTC", r"nvrtc: error: failed to load builtins", "nvrtc: error: failed to load builtins"),
             Rule("the loader", r"lib(cu|nv|nccl)\w+\.so[\d.]*: (file too short|invalid elf header|cannot read file data)", "ImportError: /site/nvidia/cudnn/lib/libcudnn.so.9: file too short", advice="that file is damaged, often by a full disk: install its package again, with --force-reinstall --no-cache-dir"),
-            Rule("Windows", r"\.dll\W* (\(or one|or one) of its dependencies|winerror 126|dll load failed( while importing (?!\w*_(c|cuda|ext)\b)\w+)?: .*(modul|模块)", "FileNotFoundError: Could not find module 'C:\\app\\ggml.dll' (or one of its dependencies).", rank=SYMPTOM, also=("torch-abi-mismatch",)),
+            Rule("Windows", r"\.(dll|pyd)\W* (\(or one|or one) of its dependencies|winerror 126|dll load failed( while importing (?!\w*_(c|cuda|ext)\b)\w+)?: .*(modul|模块)", "FileNotFoundError: Could not find module 'C:\\app\\ggml.dll' (or one of its dependencies).", rank=SYMPTOM, also=("torch-abi-mismatch",)),
             Rule("Unsloth, bitsandbytes, JAX", r"cuda is not linked properly|cuda setup failed despite|libcudart\.so not found|unable to load cu(sparse|dnn|blas|solver|fft|pti)|cudnn_status_sublibrary_loading_failed|libnvvm cannot be found", "ImportError: CUDA is not linked properly.", rank=SYMPTOM),
             Rule("ONNX Runtime, CuPy", r"cuda wasn't able to be loaded|loadlibrary failed with error 126.*(cuda|tensorrt)|nvrtc_error_builtin_operation_failure", "RuntimeError: CUDA_PATH is set but CUDA wasn't able to be loaded."),
             Rule("the loader", r"(cu|nv)(?!rl|ps|rses)[\w-]+", "ImportError: libnvinfer.so.8: cannot open shared object file: No such file or directory", SHARED_LIBRARY, rank=SYMPTOM),
             Rule("cpm_kernels", r"library (cu|nv)\w+ is not initialized", "RuntimeError: Library cudart is not initialized"),
+            Rule("the loader", r"[\w+-]+", "  File \"/venv/lib/python3.9/site-packages/k2/__init__.py\", line 3, in <module>\nImportError: libk2context.so: cannot open shared object file: No such file or directory", SHARED_LIBRARY, near=r"-packages/(?:\S+/)?(?!torch\b)(?:lib)?([a-z][a-z\d]+)[/_.-][\s\S]*(?<![/\w])lib\1\w*\.so: cannot open", rank=FIRST_ERROR, also=("extension-not-built",), advice="that library is the package's own: if it is installed, put its folder on LD_LIBRARY_PATH. If not: {rebuild}"),
+            Rule("ONNX Runtime", r"cannot load onnxruntime\.capi", "UserWarning: Cannot load onnxruntime.capi. Error: 'DLL load failed: The specified module could not be found.'", in_warning=True),
             Rule("Paddle, cuDNN, XLA and others", r"(cannot|can't|could not|failed to|unable to) (load|open|find|locate) (the )?(symbol |dynamic library |library )?\W?(lib)?(cudnn|cublas|cudart|cusparse|cusolver|cufft|curand|nvrtc|nccl)\S* ?((shared|dynamic) library|dll|$)|dynamic library \((lib)?(cu|nv|nccl)\S+\) .*not configured|\bcuda\w+ symbol not found", "RuntimeError: Cannot load cudnn shared library. Cannot invoke method cudnnGetVersion.", rank=SYMPTOM),
         ),
     ),

@@ -1,7 +1,7 @@
 """Trouble in the project itself, and failures with no known cause."""
 
 from ..absences import HEADER, LIBRARY, SYMBOL
-from ..record import FIRST_ERROR, ROOT, SET_UP, SYMPTOM, Cause, Fix, Rule, use_setup
+from ..record import ENDING, FIRST_ERROR, ROOT, SET_UP, SYMPTOM, Cause, Fix, Rule, use_setup
 
 _MENDS_FLAGS = use_setup("mends the flags")
 _NOT_IN_STD = r"error: .*(namespace \"std\" has no member \"|no (template|member|type) named '|'(?=\w+' (in namespace|is not a member of) 'std'))"
@@ -21,6 +21,7 @@ CAUSES = (
             Rule("gcc, nvcc", _IN_TORCH + r"(\"std\" has no member|in namespace 'std'|not a member of 'std')", '/site/torch/include/c10/util/intrusive_ptr.h(775): error: namespace "std" has no member "strong_ordering"', also=("host-compiler-too-old",)),
             Rule("gcc, nvcc", _IN_TORCH + r"('(concept|requires)' does not name|identifier \"(concept|requires)\")", "/site/torch/include/c10/util/ArrayRef.h:70:3: error: 'requires' does not name a type"),
             Rule("gcc", r"is only available from c\+\+", "k.cpp:3:6: error: 'span' is not a member of 'std'\nk.cpp:3:6: note: 'std::span' is only available from C++20 onwards", near=r"\d: error", rank=ROOT, in_warning=True),
+            Rule("gcc", _IN_TORCH + "expected", "/site/torch/include/c10/util/Optional.h:9:18: error: expected '(' before 'constexpr'\n    9 |     if constexpr (std::is_same_v<void, T>) {", near=r"\| +if constexpr", also=("host-compiler-too-old",)),
         ),
     ),
     Cause(
@@ -49,16 +50,18 @@ CAUSES = (
             Rule("gcc", r".*", "k.cu:1:10: fatal error: cutlass/cutlass.h: No such file or directory", HEADER, rank=FIRST_ERROR),
             Rule("ld", r".*", "/usr/bin/ld: cannot find -lhelper", LIBRARY, rank=FIRST_ERROR, also=("system-dev-package-missing",)),
             Rule("ld, the loader", r".*", "ImportError: ext.so: undefined symbol: _Z6launchN2at6TensorE", SYMBOL, rank=FIRST_ERROR),
-            Rule("ld, MSVC", r"multiple definition of|duplicate symbol|\.o: file not recognized|recompile with -fpic|relocation truncated to fit|unresolved extern", "k.o:(.bss+0x0): multiple definition of `count'", rank=FIRST_ERROR),
-            Rule("ninja, make, CMake", r"missing and no known rule|multiple rules generate|no rule to make target|cannot find source file|does not (appear to )?contain (a )?cmakelists\.txt|could not open input file|add_subdirectory given source|\.(cu|cpp|cc|c)'?: no such file|(gcc|\+\+): error: \S+\.(so|a): no such file|no such file or directory: '\S+\.(cu|cpp|cc|c)'", "ninja: error: 'k.cu', needed by 'k.o', missing and no known rule to make it", rank=FIRST_ERROR),
-            Rule("setup.py", r"error.*(git submodule update|missing.*submodule)", "RuntimeError: cutlass is missing. Did you forget to run `git submodule update --init --recursive`?", rank=FIRST_ERROR),
+            Rule("ld, MSVC", r"multiple definition of|duplicate symbol|\.o: file not recognized|recompile with -fpic|relocation truncated to fit|unresolved extern|error lnk(2001|2005|2019)|dso missing from|file format not recognized", "k.o:(.bss+0x0): multiple definition of `count'", rank=FIRST_ERROR),
+            Rule("ninja, make, CMake", r"missing and no known rule|multiple rules generate|no rule to make target|no makefile found|no such package '|cannot find source file|does not (appear to )?contain (a )?cmakelists\.txt|could not open input file|add_subdirectory given source|\.(cu|cpp|cc|c)'?: no such file|(gcc|\+\+): error: \S+\.(so|a): no such file|no such file or directory: '\S+\.(cu|cpp|cc|c)'", "ninja: error: 'k.cu', needed by 'k.o', missing and no known rule to make it", rank=FIRST_ERROR),
+            Rule("setup.py", r"error.*(git submodule update|missing.*submodule|submodules? .*(missing|not (found|initiali)))", "RuntimeError: cutlass is missing. Did you forget to run `git submodule update --init --recursive`?", rank=FIRST_ERROR),
             Rule("Python", r"does not define module export function", "ImportError: dynamic module does not define module export function (PyInit_ext)", rank=FIRST_ERROR),
             Rule("ptxas", r"ptxas\b.*\b(error|fatal)\s+:", "ptxas error   : Entry function 'k' uses too much shared data", rank=FIRST_ERROR),
-            Rule("nvcc, MSVC", r"nvcc fatal\s*: (unknown option|a single input file|redefinition of argument)|error d80\d\d|(gcc|\+\+|clang): error: (unrecognized command.line|unsupported) option", "cl : Command line error D8021 : invalid numeric argument '/Wno-attributes'", rank=FIRST_ERROR, advice="the project passes a flag that this compiler doesn't take: remove it, or use a release that supports this platform"),
-            Rule("setup.py", r"^(key|name|attribute|type|syntax|unicodedecode|index)error:|^(filenotfound|assertion)error: .*(\.(txt|md|py|h|cuh)\b|include)|can't open file", "  File \"setup.py\", line 213, in get_extensions\nKeyError: 'cxx'", near=r"(setup\.py|<string>)\", line \d+.*\n(.*\n){0,2}\w+error|can't open file|error: cannot find .*include", rank=SYMPTOM),
+            Rule("nvcc, MSVC", r"nvcc fatal\s*: (unknown option|a single input file|redefinition of argument|'\w*': expected a number|argument expected after)|error d80\d\d|(gcc|\+\+|clang): error: (unrecognized command.line|unsupported) option", "cl : Command line error D8021 : invalid numeric argument '/Wno-attributes'", rank=FIRST_ERROR, advice="the project passes a flag that this compiler doesn't take: remove it, or use a release that supports this platform"),
+            Rule("setup.py", r"^(key|name|unboundlocal|attribute|type|syntax|unicodedecode|index)error:|^(filenotfound|assertion)error: .*(\.(txt|md|py|h|cuh)\b|include)|can't open file", "  File \"setup.py\", line 213, in get_extensions\nKeyError: 'cxx'", near=r"(setup\.py|<string>)\", line \d+.*\n(.*\n){0,2}\w+error|can't open file|error: cannot find .*include", rank=SYMPTOM),
             Rule("Triton", r"^(triton\S*\.)?compilationerror: at \d", "triton.compiler.errors.CompilationError: at 31:16:", rank=SYMPTOM),
             Rule("CMake, setuptools, git", r"^cmake error.*does not exist|is not an existing directory|^unknown cmake command|invalid distribution name|cannot be absolute|setup script specifies an absolute path|multiple top-level packages|filename too long|filename longer than|don't know what to do with", "ValueError: path '/src/fps.cpp' cannot be absolute", rank=FIRST_ERROR),
             Rule("CMake", r"called with (incorrect|invalid)|no sources given to target|given (empty list|unknown argument)|^parse error\.|not built by this project", "CMake Error at CMakeLists.txt:9 (set_target_properties):\n  set_target_properties called with incorrect number of arguments.", near=r"cmake error", rank=SYMPTOM),
+            Rule("CMake", r"^cmake error at \S*cmakelists\.txt:\d+ \((file|string|install|configure_file|add_(library|executable|custom_\w+)|target_\w+)\):", "CMake Error at CMakeLists.txt:103 (file):\n  file SIZE requested of path that is not readable:", rank=SYMPTOM),
+            Rule("setup.py", r"^(key|name|unboundlocal|syntax)error:|error: .*file not found: \S+\.(py|txt|md)$", "  File \"setup.py\", line 9, in <module>\n    build()\n  File \"/src/tools.py\", line 9, in build\n    use(flags)\nUnboundLocalError: local variable 'flags' referenced before assignment", near=r"setup\.py\", line \d+(?![\s\S]*-packages)", rank=ENDING),
             Rule("ninja, MSVC", r"error: mkdir\(.*no such file|oserror.*no such file.*'\w:\\.{240}|windows long path|winerror 206|cannot open compiler generated file", "k.cpp : fatal error C1083: Cannot open compiler generated file: '': Invalid argument", advice="the build's paths are probably too long: build in a folder near the root of the drive"),
             Rule("pip, setuptools", r"does not appear to be a python project|neither 'setup\.py' nor|not a valid editable requirement|error: (could not create|can't copy) '\S+\.(so|pyd)'", "ERROR: file:///src does not appear to be a Python project: neither 'setup.py' nor 'pyproject.toml' found.", rank=SYMPTOM, advice="run it in the folder that has setup.py, in a checkout with all of its submodules"),
         ),

@@ -52,9 +52,11 @@ CAUSES = (
         fixes=(USE_SETUP, linux("set CUDA_HOME to the folder above that toolkit's bin/nvcc, before Python starts"), _SET_CUDA_PATH),
         rules=(
             Rule("torch's CMake files", r"conflicting cuda installs|but the cuda headers say|findcuda says cuda version", "Found two conflicting CUDA installs:", also=("toolkit-parts-mismatch",)),
+            Rule("CuPy", r"nvcc path != cuda_path", "*** WARNING: nvcc path != CUDA_PATH\na.cpp:1:23: fatal error: cublas_v2.h: No such file or directory", near=r"fatal error|cannot find", rank=ROOT, in_warning=True),
             Rule("sh", r".*/(bin|nvcc|lib64)/bin/nvcc", "/bin/sh: 1: /usr/local/cuda/bin/bin/nvcc: not found", PROGRAM, rank=ROOT),
             Rule("sh", r"/bin/nvcc\W+(not found|no such)|no such.*/bin/nvcc|" + _NO_CUDA_HOME, "$ which nvcc\n/opt/cuda/bin/nvcc\n/bin/sh: 1: /usr/local/cuda/bin/nvcc: not found", near=r"(?m)^/\S+/bin/nvcc$|^cuda compilation tools", also=("nvcc-missing",)),
             Rule("CMake", r"failed to detect a default cuda architecture|the cuda compiler identification is unknown", "Failed to detect a default CUDA architecture.", rank=SYMPTOM, also=("nvcc-missing", "host-compiler-too-new")),
+            Rule("CMake", r"not able to compile a simple", 'CMake Error at CMakeTestCUDACompiler.cmake:46 (message):\n  The CUDA compiler "/usr/bin/nvcc" is not able to compile a simple test program.', near=r"cmaketestcudacompiler", rank=SYMPTOM, also=("host-compiler-too-new", "nvcc-too-old")),
         ),
     ),
     Cause(
@@ -66,7 +68,7 @@ CAUSES = (
             Rule("sh, Python", r"(.*(?<!^\w):/.*|.*;.*|/[^ ]* [^/]*/.*|.*[\"'](/bin)?/|[\"'].*|.*:/?bin/|[~$].*/)nvcc(\.exe)?", "/bin/sh: 1: :/usr/local/cuda:/usr/local/cuda-11.0/bin/nvcc: not found", PROGRAM, rank=ROOT),
             Rule("sh", r"sh: .*(not found|no such file|permission denied|is a directory)", "/opt/my cuda/bin/nvcc -c k.cu\n/bin/sh: 1: /opt/my: not found", near=r"(?m)(^|\] )/[^\s:]+( [\w()+.-]+)+(/[^\s:]+)?/bin/nvcc\s+-", rank=ROOT),
             Rule("gcc, ld", r"not found|no such file|cannot find", "c++ -I:/usr/local/cuda/include -c k.cpp\nk.cpp:1:10: fatal error: cuda.h: No such file or directory", near=r"(?m)cuda_home\W{1,4}(:/|/[^\s:'\"]+:(/|['\"]|$)|\w:[^'\"\n]*;)|(-i|-l|-isystem )(:/|/[^\s:]*cuda[^\s:]*:/)", rank=ROOT),
-            Rule("cmd.exe", r"'c:\\program' is not recognized", r"'C:\Program' is not recognized as an internal or external command,", rank=ROOT),
+            Rule("cmd.exe", r"^(\S+: )?['\"]c:[\\/]program['\"] ", r"'C:\Program' is not recognized as an internal or external command,", rank=ROOT),
             Rule("nvcc", r"a single input file is required", "nvcc -I/opt/my cuda/include -c k.cu\nnvcc fatal   : A single input file is required for a non-link phase when an outputfile is specified", near=r" -(i|isystem )\S+ [^\s-]*cuda\S*[/\\].*\n.*single input|cuda_home=['\"]?/\S+ \S*cuda", also=("source-error",)),
             Rule("ninja, make", r"build stopped|\*\*\* |^failed: ", ":/usr/local/cuda/bin/nvcc -c k.cu\nninja: build stopped: subcommand failed.", near=r"(?m)(^|\] )(:/|/\S+:/|/[^\s:]+( [\w()+.-]+)+/)\S*bin/nvcc\s", rank=SYMPTOM),
         ),
@@ -99,7 +101,7 @@ CAUSES = (
             Rule("nvcc", _CUDAS_HEADER + r": error: (calling a __device__ function|the global scope has no|identifier \"(__|cuda|nv_)|'?(__|cuda)\w+'? (was not declared|does not name))", '/opt/cuda/include/cuda_fp16.hpp(690): error: identifier "NV_IS_DEVICE" is undefined'),
             Rule("nvcc", r"cuda_(fp|bf)\d+\.h(pp)?\(\d+\): error", "/opt/cuda/include/cuda_bf16.hpp(575): error: expected an expression", rank=FIRST_ERROR, also=("source-error",)),
             Rule("nvcc", r"/include/(cccl/)?(cub|thrust)/\S+: error: .*(is not a template|has no member|is undefined)", '/opt/cuda/include/cub/iterator/tex_ref_input_iterator.cuh(96): error: texture is not a template', rank=FIRST_ERROR, also=("source-error",)),
-            Rule("gcc, nvcc", r"/(cuda_runtime(_api)?\.h|driver_types\.h|cuda_device_runtime_api\.h|crt/\S+)\S*: error(?!.*(#error|no match|no instance))", "/opt/cuda/include/cuda_runtime_api.h:9185:95: error: expected primary-expression before 'stream'", rank=FIRST_ERROR, also=("source-error",)),
+            Rule("gcc, nvcc", r"/(cuda_runtime(_api)?\.h|driver_types\.h|cuda_device_runtime_api\.h|crt/\S+)\S*: error(?!.*(#error|no match|no instance|__cudacc_ver__))", "/opt/cuda/include/cuda_runtime_api.h:9185:95: error: expected primary-expression before 'stream'", rank=FIRST_ERROR, also=("source-error",)),
         ),
     ),
     Cause(
@@ -127,6 +129,7 @@ CAUSES = (
             Rule("nvcc", r"nvcc fatal\s*: (unknown option '-(?![^']* )(?!-?[wf][a-z]|m(arch|avx|sse|tune|f16c|fma)|pthread|rdynamic)|value 'c\+\+\d\d' is not defined)", "nvcc fatal   : Unknown option '--compress-mode=size'", also=("torch-cuda-version-mismatch", "source-error")),
             Rule("nvcc, gcc", _LATER_CUDA_NAMES, 'k.cu(78): error: identifier "CUmemAllocationProp" is undefined', NAME, rank=FIRST_ERROR, also=("source-error",)),
             Rule("nvcc", r"namespace \"cuda::ptx\" has no member", 'k.cu(9): error: namespace "cuda::ptx" has no member "mbarrier_init"', rank=FIRST_ERROR, also=("source-error",)),
+            Rule("many projects", r"error\b.*\b(cuda|nvcc)( toolkit| compiler)?( version)?( [\d.]+)? (must be (at least|>=|greater|higher|newer)|is too (old|low)|>= ?1\d[\d.]* (is )?(required|needed)|1\d[\d.]* or (higher|later|newer|above))", "CMake Error at CMakeLists.txt:9 (message):\n  CUDA version must be at least 12.9!", rank=FIRST_ERROR, also=("cuda-home-wrong",)),
             Rule("flash-attn and others", r"(requires?|only supported on|needs) (cuda|nvcc) (toolkit )?(version )?(>= ?)?1\d(\.\d+)?|cuda (version )?1\d\.\d or (higher|later|newer) is required", "RuntimeError: This kernel requires CUDA 12.8 or later.", also=("torch-cuda-version-mismatch", "cuda-home-wrong")),
             Rule("nvcc", r"'(cicc|ptxas|cudafe\+\+)' died due to signal (11|6)\b|'(cicc|ptxas)' died with status 0xc0", "nvcc error   : 'cicc' died due to signal 11 (Invalid memory reference)", also=("compiler-oom",), advice="nvcc itself crashed: try a newer one of torch's major"),
             Rule("gcc", r"cuda_fp[468]\.h|cuda_bf16\.h", "k.cu:1:10: fatal error: cuda_fp8.h: No such file or directory", HEADER, near=r"\.cuh?\b\S*:", also=("cuda-header-missing", "cuda-home-wrong")),
@@ -144,7 +147,7 @@ CAUSES = (
         fixes=(INSTALL, Fix("use the nvcc of the version in torch.version.cuda, or a newer torch"), windows("use the MSVC toolset of this torch's time, as in: vcvarsall.bat x64 -vcvars_ver=14.38")),
         rules=(
             # Where a template of torch's is misused, the compiler says what needed it or what did not match.
-            Rule("gcc, nvcc, MSVC", _TORCHS_HEADER + r"(?!.*(static.assert|no match|no instance|cannot convert|no suitable|incomplete type|deleted function|no such file|#error))", "/site/torch/include/ATen/core/List_inl.h:202:52: error: need 'typename' before 'decltype'", rank=FIRST_ERROR, also=("source-error",)),
+            Rule("gcc, nvcc, MSVC", _TORCHS_HEADER + r"(?!.*(static.assert|no match|no instance|cannot convert|no suitable|incomplete type|deleted function|abstract class|no such file|#error))", "/site/torch/include/ATen/core/List_inl.h:202:52: error: need 'typename' before 'decltype'", rank=FIRST_ERROR, also=("source-error",)),
         ),
     ),
     Cause(
@@ -179,6 +182,7 @@ CAUSES = (
         fixes=(Fix("for tvm-ffi: set TVM_FFI_GPU_BACKEND=cuda in the environment"), Fix("unset ROCM_HOME and ROCM_PATH, and take hipcc off PATH")),
         rules=(
             Rule("tvm-ffi", r"(.*/)?hipcc", "/bin/sh: line 1: /opt/rocm/bin/hipcc: No such file or directory", PROGRAM),
+            Rule("the loader", r"(torch|c10)_hip|amdhip64", "ImportError: libtorch_hip.so: cannot open shared object file: No such file or directory", SHARED_LIBRARY, also=("torch-abi-mismatch",), advice="this package is a build for AMD's ROCm: install its build for CUDA, from the index that torch came from"),
             Rule("torch", r"using rocm and windows is not supported", "OSError: Building PyTorch extensions using ROCm and Windows is not supported.", also=("torch-not-cuda-build",)),
         ),
     ),
