@@ -5,6 +5,7 @@ import os
 import pty
 import re
 import subprocess
+import zipfile
 
 import pytest
 
@@ -147,6 +148,25 @@ def test_a_plain_install_of_a_project_that_does_not_declare_torch(machine, insta
     assert "No module named 'torch'" in m.fail(*install)
     (notice,) = notices(m.succeed("python", "-m", "cudafix", "run", "--", *install))
     assert "-std=c++20" in notice and answer(m, m.site) == 20
+
+
+def test_uv_sync_of_a_project_that_declares_torch(machine):
+    m = machine("2.14.1", "cu13-compiler", "ninja", "uv")
+    (m.home / "wheels").mkdir()
+    with zipfile.ZipFile(m.home / "wheels/torch-99-py3-none-any.whl", "w") as newest:
+        newest.writestr("torch/__init__.py", "raise SystemExit('another torch')")
+        newest.writestr("torch-99.dist-info/METADATA", "Metadata-Version: 2.1\nName: torch\nVersion: 99\n")
+        newest.writestr("torch-99.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        newest.writestr("torch-99.dist-info/RECORD", "")
+    app = '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.11"\ndependencies = ["ext"]\n'
+    ext = '[build-system]\nrequires = ["setuptools", "torch>=2"]\n[project]\nname = "ext"\nversion = "1"\n'
+    write(m.home, {"pyproject.toml": app + '[tool.uv.sources]\next = { path = "ext" }\n'})
+    write(m.home / "ext", {**FILES, "pyproject.toml": ext})
+    m.own(m.home / "ext")
+    m.env.update(project(["plain.cu"], []), VIRTUAL_ENV=m.venv, UV_FIND_LINKS="wheels")
+    sync = ("uv", "sync", "--active", "--inexact")
+    assert "another torch" in m.fail(*sync)
+    assert notices(m.succeed("cudafix", "run", "--", *sync)) == [] and answer(m, m.site) == 20
 
 
 def test_a_build_that_leaves_out_its_kernels_is_named(m):

@@ -10,6 +10,7 @@ import pytest
 from packaging.version import Version
 
 from cudafix._lend.command import parse
+from cudafix._lend.preference import project_accepts
 from cudafix._lend.replacing import replaces
 from server import Server
 from world import write
@@ -139,6 +140,7 @@ def test_a_project_that_pins_another_torch_gets_it_and_the_user_is_told(project)
     done = project.install(["torch==2.98.0"])
     assert (done.returncode, project.built_with()[:6]) == (0, "2.98.0"), done.stderr
     assert "ext is built for torch 2.98.0, but this environment has torch 2.99.0" in done.stderr
+    assert ("cudafix run -- uv pip install" in done.stderr) == (project.installer == "uv")
 
 
 @both
@@ -167,15 +169,55 @@ def test_no_build_isolation_still_works(project):
 
 
 @pytest.mark.parametrize("installer", ["uv"])
-@pytest.mark.parametrize(("requires", "built_for"), [([], "2.99.0"), (["torch"], "2.100.0")])
-def test_uv_sync_which_takes_no_constraint_from_outside(project, world, requires, built_for):
+@pytest.mark.parametrize(
+    ("requires", "own_setting", "built_for"),
+    [
+        ([], "", "2.99.0"),
+        (["torch>=2"], "", "2.99.0"),
+        (["torch==2.98.0"], "", "2.98.0"),
+        (["torch", "vision"], "", "2.100.0"),
+        (["torch"], 'build-constraint-dependencies = ["torch==2.98.0"]', "2.98.0"),
+    ],
+)
+def test_uv_sync_which_takes_no_constraint_from_outside(project, world, requires, own_setting, built_for):
+    project.server.add_wheel("vision", "1", {"vision.py": ""}, "Requires-Dist: torch\n")
     project.describe(requires)
+    with open(world.folder / "ext/pyproject.toml", "a") as file:  # Or uv builds the wheel before it locks.
+        file.write('[project]\nname = "ext"\nversion = "1"\n')
     settings = '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.8"\n'
-    settings += 'dependencies = ["ext", "torch==2.99.0"]\n[tool.uv.sources]\next = { path = "ext" }\n'
-    write(world.folder, {"pyproject.toml": settings})
+    settings += f'dependencies = ["ext", "torch==2.99.0"]\n[tool.uv]\n{own_setting}\n'
+    write(world.folder, {"pyproject.toml": settings + '[tool.uv.sources]\next = { path = "ext" }\n'})
     done = world.cudafix("run", "uv", "sync", "--inexact", "--active", UV_NO_CACHE="1")
     assert (done.returncode, project.built_with()) == (0, f"{built_for} ['helper'] None"), done.stderr
-    assert ("ext is built for torch 2.100.0" in done.stderr) == bool(requires)
+    assert (f"ext is built for torch {built_for}" in done.stderr) == (built_for != "2.99.0")
+
+
+@pytest.mark.parametrize("installer", ["uv"])
+def test_a_uv_sync_that_upgrades_torch_builds_for_the_new_one(project, world):
+    project.describe(["torch"])
+    settings = '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.8"\n'
+    settings += 'dependencies = ["ext", "torch>2.99"]\n[tool.uv.sources]\next = { path = "ext" }\n'
+    write(world.folder, {"pyproject.toml": settings})
+    done = world.cudafix("run", "uv", "sync", "--inexact", "--active", UV_NO_CACHE="1")
+    assert project.built_with()[:7] == "2.100.0" and "cudafix:" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("requires", "is_accepted"),
+    [
+        ('"setuptools[core]", "torch"', True),
+        ("\n  'torch >= 2.9.1, <3',  # for ATen\n", True),
+        ("\"torch>=2.1; sys_platform == 'linux'\"", True),
+        ('"torch>=2.10"', False),
+        ('"torch>2.9.1"', False),
+        ('"torch~=2.8.0"', False),
+        ('"torch @ https://example.org/torch.whl"', False),
+        ('"torchvision", "torch-tools"', False),
+    ],
+)
+def test_whether_a_project_accepts_this_torch_for_its_build(requires, is_accepted):
+    pyproject = f'[build-system]\nrequires = [{requires}]\n[project]\ndependencies = ["torch"]\n'
+    assert project_accepts(pyproject, "2.9.1+cu128") == is_accepted
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,13 @@ import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
 
-# A folder with three files. `packages` has a line for each name and its folder, and `lender` has the lending
-# environment's prefix and then its package folders. To `built`, each build adds its project's name and torch.
+# A folder with these files:
+#   packages   a line for each lent name and its folder
+#   lender     the lending environment's prefix, and then its package folders
+#   preferred  under `uv sync`, where the lent torch can go before a build's own: its version, and uv's lock
+#   built      each build adds its project's name and its torch
 VARIABLE = "CUDAFIX_LOAN"
+_TORCH = ("torch", "torchgen", "functorch")  # The modules in its wheel.
 
 # The lines of `lender`. Isolation hides that environment, but the toolkit may be anywhere in it.
 lender: "list[str]" = []
@@ -37,6 +41,16 @@ def borrow() -> None:
         folders = dict(line.split(" ", 1) for line in _read_lines(f"{loan}/packages"))
         sys.meta_path.append(_LentPackages(folders))
         lender.extend(_read_lines(f"{loan}/lender"))
+        if os.path.exists(f"{loan}/preferred"):
+            from .preference import may_use_lent_torch
+
+            if may_use_lent_torch(*_read_lines(f"{loan}/preferred")):
+                torchs = {name: folder for name, folder in folders.items() if name in _TORCH}
+                sys.meta_path.insert(0, _LentPackages(torchs))
+
+
+def prefer(loan: str, version: str, lock_file: str) -> None:
+    _write_lines(f"{loan}/preferred", [version, lock_file])
 
 
 def _write_lines(path: str, lines: "list[str]") -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,9 +16,12 @@ from .._model.interpreter import Interpreter
 from .._probe.disk import Disk
 from .._probe.distributions import Installed, installed
 from .._probe.environments import has_cudafix
+from .._probe.reading import read
 from . import borrower
 from .command import Install
 
+# The user's own choice of a torch for uv's builds.
+_BUILD_SETTING = re.compile(r"""(build-constraint|extra-build)-dependencies\]?[^\]]*["']torch *[<>=~!@]""")
 _START_HOOK = f"""\
 import sys
 sys.path.insert(0, {str(Path(__file__).parents[2])!a})
@@ -63,6 +67,8 @@ def lend(
     lent = _with_dependencies(everything[canonicalize_name(name)], everything)
     folders = {module: each.site for each in lent for module in _top_level_modules(each)}
     borrower.write_loan(loan, folders, python.prefix, python.sites)
+    if install.follows_lock and not _BUILD_SETTING.search(read("pyproject.toml")):
+        borrower.prefer(loan, lent[0].version, os.path.abspath("uv.lock"))
     variable, users = "UV_BUILD_CONSTRAINT", env.get("UV_BUILD_CONSTRAINT")
     if install.installer == "pip":
         pip = find_pip(python)

@@ -9,6 +9,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 
 from .._probe.reading import read
 from .command import Install
+from .preference import locks_another
 
 _UPGRADES = {"-U", "--upgrade", "--force-reinstall", "--reinstall", "-I", "--ignore-installed"}
 _TAKE_A_PACKAGE = ("-P", "--upgrade-package", "--reinstall-package")
@@ -18,8 +19,7 @@ _TAKE_A_FILE = ("-r", "--requirement", "--requirements", "-c", "--constraint", "
 def replaces(install: Install, package: str, version: str) -> bool:
     """As far as the command itself shows. A dependency of what it installs may still do so."""
     if install.follows_lock:
-        locked = re.findall(rf'name = "{package}"\nversion = "(.*)"', read("uv.lock"))
-        return bool(locked) and version not in locked
+        return locks_another(read("uv.lock"), package, version)
     named = [word for word in install.arguments if not word.startswith("-")]
     for flag, value in zip(install.arguments, install.arguments[1:]):
         if flag in _TAKE_A_PACKAGE and value == package:

@@ -47,7 +47,7 @@ def run(install: Install, attempt: Callable[[Mapping[str, str]], tuple[int, str]
             say(f"a project asks to be built with another torch than {version}; trying again with its own")
             status, _ = attempt(env)
         if status == 0:
-            _check_builds(borrower.builds_noted(folder))
+            _check_builds(borrower.builds_noted(folder), install.installer)
     return status
 
 
@@ -55,9 +55,9 @@ def _is_about_a_build(output: str) -> bool:
     return bool(re.search(r"build dependencies|build-system\.requires|`setup\.py` build", output))
 
 
-def _check_builds(built_for: Mapping[str, str]) -> None:
+def _check_builds(built_for: Mapping[str, str], installer: str) -> None:
     """The command may have replaced torch, so only now is it known which one will load them."""
     present = installed_version()
     for project, version in built_for.items():
         if present and version != present:
-            say(built_for_another_torch(project, version, present))
+            say(built_for_another_torch(project, version, present, installer))

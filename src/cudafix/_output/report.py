@@ -76,10 +76,11 @@ def decision_text(result: Result, plan: Plan) -> str:
     return "\n".join(lines)
 
 
-def built_for_another_torch(project: str, built_for: str, present: str) -> str:
-    rebuild = "cudafix run -- pip install --force-reinstall --no-deps --no-cache-dir --no-build-isolation"
+def built_for_another_torch(project: str, built_for: str, present: str, installer: str = "pip") -> str:
+    from .._diagnose.rebuild import rebuild_command
+
     found = f"{project} is built for torch {built_for}, but this environment has torch {present}"
-    return f"{found}. To rebuild it: {rebuild} {project}"
+    return f"{found}. To rebuild it: {rebuild_command(project, installer=installer)}"
 
 
 def explanation(problems: list[Problem], log_path: str | None = None) -> str:
