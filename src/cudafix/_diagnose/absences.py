@@ -51,6 +51,8 @@ WORDINGS = (
     Wording(PROGRAM, "Meson", r"unknown compiler\(s\): \[.*\['(g\+\+|gcc|gfortran|nvcc|rustc)'", "meson.build:1:0: ERROR: Unknown compiler(s): [['c++'], ['g++'], ['clang++']]"),
     Wording(PROGRAM, "sh", r"sh: (?:(?:line )?\d+: )?(.+?): (?:(?:command )?not found|no such file|permission denied)", "/bin/sh: 1: /usr/local/cuda/bin/nvcc: not found"),
     Wording(PROGRAM, "pip, nvcc", r"cannot find (?:command|compiler) '([^']+)'", "ERROR: Cannot find command 'git' - do you have 'git' installed and in your PATH?"),
+    Wording(PROGRAM, "setup.py", r"(?:could not|couldn't|cannot|can't|unable to) find (?:the )?['\"`]?([\w.+-]+)['\"`]? (?:executable|program|command)", 'AssertionError: Could not find "cmake" executable!'),
+    Wording(PROGRAM, "make", r"(?:make\S*: execvp: |createprocess\(null, )([^\s:,]+)", "process_begin: CreateProcess(NULL, nvcc -c k.cu, ...) failed."),
     Wording(PROGRAM, "zsh", rf"command not found: {_WORD}", "zsh: command not found: nvcc"),
     Wording(PROGRAM, "Ubuntu's shell", r"command '([^']+)' not found", "Command 'nvcc' not found, but can be installed with:"),
     Wording(PROGRAM, "Python", r"(?:no such file or directory|permission denied|not a directory|exec format error): b?'([^']+)'", "FileNotFoundError: [Errno 2] No such file or directory: '/usr/local/cuda/bin/nvcc'"),

@@ -49,6 +49,7 @@ CAUSES = (
             Rule("torch, nvcc", r"unknown cuda arch \(\)|unsupported gpu architecture '(compute|sm)_'", "ValueError: Unknown CUDA arch () or GPU not supported", rank=ROOT),
             Rule("CMake", r"must set cmake_cuda_architectures|cuda_architectures (is empty|is set to \"native\", but no|must be non-empty|must be valid)|arch=compute_', missing code", 'CUDA_ARCHITECTURES is set to "native", but no GPU was detected.', advice='set CUDAARCHS for the GPUs that will run the code, as in CUDAARCHS="80;90"'),
             Rule("FlashInfer", r"no supported cuda architectures found", "RuntimeError: No supported CUDA architectures found for major versions [9, 10].", also=("unsupported-gpu-arch",), advice='set FLASHINFER_CUDA_ARCH_LIST for the GPUs that will run the code, as in "9.0a"'),
+            Rule("tiny-cuda-nn", r"list get given empty list", "CMake Error at CMakeLists.txt:111 (list):\n  list GET given empty list\n-- Targeting GPU architectures:", near=r"(?m)architectures:$", advice="set TCNN_CUDA_ARCHITECTURES for the GPUs that will run the code, as in 80"),
             Rule("tvm-ffi, tiny-cuda-nn, SageAttention", r"unknown compute capability|specify the target (gpu|cuda) arch|no gpus? (were )?(found|detected).*arch|(set|specify) \w*cuda_arch_list.*(error|fail)|error.*(set|specify) \w*cuda_arch_list|cuda_arch_list.*must be set", "RuntimeError: No GPUs found. Please specify the target GPU architectures or build on a machine with GPUs."),
             Rule("torch", r"no cuda gpus are available|found no nvidia driver", '  File "setup.py", line 9, in <module>\nRuntimeError: Found no NVIDIA driver on your system.', near=r"setup\.py|cpp_extension|op_builder|get_device_capability|build wheel", rank=SYMPTOM),
         ),
@@ -63,7 +64,7 @@ CAUSES = (
             Rule("torch", r"is not compatible with the current pytorch", "NVIDIA GeForce RTX 5090 with CUDA capability sm_120 is not compatible with the current PyTorch installation.", rank=SYMPTOM, in_warning=True, also=("unsupported-gpu-arch",), advice="install a torch that was built for this GPU: https://pytorch.org/get-started/locally/"),
             Rule("tiny-cuda-nn and others", r"could not find compatible \w+ extension for compute capability|was built for sm\d+", "OSError: Could not find compatible tinycudann extension for compute capability 70."),
             Rule("xFormers and others", r"requires device with capability|kernel .* is for sm\d+.*but was built for", "requires device with capability < (5, 0) but your GPU has capability (12, 0) (too new)", rank=SYMPTOM),
-            Rule("CUDA", r"cuda error: (invalid device symbol|named symbol not found)", "RuntimeError: CUDA error: named symbol not found", rank=SYMPTOM),
+            Rule("CUDA", r"invalid device symbol|cudaerrorinvalidsymbol|cuda error: named symbol not found", "RuntimeError: CUDA error: named symbol not found", rank=SYMPTOM),
         ),
     ),
     Cause(
