@@ -166,7 +166,7 @@ def _carry_out(plan: Plan, scope: str, named: str | None, verbose: bool) -> Resu
         _hand_over(plan)
     else:
         watchers.start(plan, _plan_for_build, _refresh)
-        if _preload(plan) and journal.VARIABLE in result.changes:
+        if _preload(plan) and plan.preload_notice and journal.VARIABLE in result.changes:
             notices.append(plan.preload_notice)
     if speaks_for_node():
         _announce(plan, result, notices, verbose)

@@ -190,6 +190,7 @@ _MAKERS = {
     "system-13.0": _system_13,
     "system-12.8": _system_12_8,
     "cupy": lambda folder: _pip_target(folder, ["cupy-cuda12x==14.*"], flags=()),
+    "cupy-13": lambda folder: _pip_target(folder, ["cupy-cuda13x==14.*"], flags=()),
     "jupyter": lambda folder: _pip_target(folder, ["ipykernel"], flags=()),
     "ray": lambda folder: _pip_target(folder, ["ray"], flags=()),
     "debian-11.8": _debian_11,

@@ -51,6 +51,15 @@ def test_it_builds_a_kernel_and_names_the_cause_of_a_broken_one(machine, name, t
     assert "undeclared_name" in broken["message"].rpartition("[source-error]")[2]
 
 
+@pytest.mark.parametrize(
+    ("name", "variable"), [("tvm_ffi", "TVM_FFI_CUDA_ARCH_LIST"), ("flashinfer", "FLASHINFER_CUDA_ARCH_LIST")]
+)
+def test_with_no_gpu_the_fix_names_the_jits_own_variable(machine, name, variable):
+    m = with_jit(machine, "2.14.1", *PACKAGES[name])
+    failed = jit(m, name, CUDAFIX="1", **{variable: None})
+    assert "arch-list-empty" in failed["causes"] and variable in failed["message"].partition("  Fix ")[2]
+
+
 def test_a_build_whose_output_only_streams_is_explained_too(machine):
     m = with_jit(machine, "2.14.1", *PACKAGES["flashinfer"], "tilelang")
     for name, env in (("flashinfer", {"FLASHINFER_JIT_VERBOSE": "1"}), ("tilelang", {"BACKEND": "cython"})):

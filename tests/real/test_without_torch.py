@@ -42,19 +42,51 @@ def test_llama_cpp_python_compiles_its_first_cuda_files(machine):
     assert len(compiled_objects(m, command, "", 3, pattern="*.cu.o")) >= 3
 
 
-def test_cupy_gets_what_it_lacks(machine):
-    m = machine(None, "dependencies", "cupy")
+@pytest.mark.parametrize("cupy", ["cupy", "cupy-13"])
+def test_cupy_gets_what_it_lacks(machine, cupy):
+    m = machine(None, "dependencies", cupy)
     # CuPy's public functions ask for a GPU first.
     script = """
-from cupy._core.core import add_runtime_include_dirs
+import cupy.cuda.jitify
+from cuda.pathfinder import find_nvidia_header_directory
 from cupy.cuda.compiler import _NVRTCProgram
-_NVRTCProgram("#include <cuda_fp16.h>").compile(add_runtime_include_dirs(("-arch=compute_80",)))
+headers = find_nvidia_header_directory("cudart")
+_NVRTCProgram("#include <cuda_fp16.h>").compile(("-arch=compute_80", f"-I{headers}"))
 """
     assert "libnvrtc" in m.fail("python", "-c", script)
     assert "NOT OK: CuPy" in m.fail("cudafix", "doctor")
     m.succeed("cudafix", "install", "--yes")
     assert "OK: CuPy has what it needs" in m.succeed("cudafix", "doctor")
-    m.succeed("python", "-c", script, CUDAFIX="1")
+    assert m.succeed("python", "-W", "error::RuntimeWarning", "-c", script, CUDAFIX="1") == ""
+    m.succeed("cudafix", "check")
+
+
+USES_NVRTC = """
+#include <nvrtc.h>
+int main() {
+  nvrtcProgram program;
+  nvrtcCreateProgram(&program, "__global__ void k() {}", "k.cu", 0, nullptr, nullptr);
+  return nvrtcCompileProgram(program, 0, nullptr);
+}
+"""
+
+
+@pytest.mark.parametrize("torch", [pytest.param("2.14.1", marks=pytest.mark.ci), "1.13.1"])
+def test_a_program_that_links_nvrtc_can_use_it(machine, torch):
+    m = machine(torch, *["cu13-compiler"] * (torch == "2.14.1"))
+    if torch == "1.13.1":
+        m.succeed("cudafix", "install", "--yes")
+    (m.home / "uses_nvrtc.cu").write_text(USES_NVRTC)
+    m.succeed("cudafix", "run", "--", "sh", "-c", "nvcc uses_nvrtc.cu -lnvrtc && ./a.out")
+
+
+def test_an_nvcc_that_was_fetched_for_torch_is_not_planned_again(machine):
+    with_torch, without = machine("2.14.1", "ninja"), machine(None, "dependencies")
+    with_torch.succeed("python", "-c", "import cudafix; cudafix.setup(install=True, strict=True)")
+    without.env["CUDAFIX_HOME"] = with_torch.home / ".cache/cudafix"
+    plan = without.succeed("cudafix", "install", "--cuda", "13.0", "--dry-run")
+    assert "cuda_runtime.h" in plan and "nvcc 13.0" not in plan
+    assert "built and loaded" in without.succeed("cudafix", "install", "--cuda", "13.0", "--yes")
 
 
 def test_a_cudafix_from_outside_serves_the_active_environment(machine):
@@ -63,6 +95,7 @@ def test_a_cudafix_from_outside_serves_the_active_environment(machine):
         shutil.move(str(path), users.folder)
     tool.add_system_cuda_13()
     tool.env["VIRTUAL_ENV"] = users.venv
-    assert "torch was built with CUDA 12.8" in tool.fail("cudafix", "doctor")
+    report = tool.fail("cudafix", "doctor")
+    assert "torch was built with CUDA 12.8" in report and f"cudafix install --python {users.python}" in report
     assert "built and loaded" in tool.succeed("cudafix", "install", "--yes")
     assert "12.8" in tool.succeed("cudafix", "run", "--", "nvcc", "--version")

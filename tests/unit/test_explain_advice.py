@@ -34,7 +34,7 @@ def test_a_windows_log_never_gets_advice_for_linux():
         ("LINK : fatal error LNK1104: cannot open file 'python312.lib'", "embedded Python"),
         (
             WINDOWS_FRAME + "OSError: CUDA_HOME environment variable is not set.",
-            "CUDA toolkit of the version",
+            "the version in torch.version.cuda",
         ),
     ],
 )

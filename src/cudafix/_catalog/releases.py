@@ -13,6 +13,7 @@ FIRST_SPLIT_CONDA_COMPILER = (12, 2)  # From here on, conda-forge packages nvvm 
 FIRST_PINNED_WHEELS = (11, 8)  # From here on, the cuda-toolkit package names each release's wheels.
 FIRST_TOOL_WHEELS = (13, 2)  # From here on, cuobjdump and nvdisasm have wheels.
 FIRST_FAMILY_SUFFIX = (12, 9)  # From here on, nvcc knows architectures such as 10.0f.
+NVRTC_WITHOUT_RUN_PATH = (13, 0)  # In its wheel.
 DEFAULT_RELEASE = (13, 0)  # Where neither a consumer nor a driver names one.
 USUAL_MINOR = {11: 8, 12: 8}  # Where only the major is known. For any other, 0.
 # Drivers report this release, but it never had a toolkit, so the next one is fetched.

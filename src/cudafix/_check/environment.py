@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from .._cache import downloads
 from .._choose.archs import visible_gpus
 from .._consumers.torch.detect import parse_version_file
 from .._model.facts import Facts, Host
@@ -35,7 +36,7 @@ class Environment:
 
 
 def probe(python: Interpreter, env: Mapping[str, str], packages: Sequence[Package]) -> Environment:
-    loader = Loader(python, env, (path for package in packages for path in package.libraries))
+    loader = Loader(python, env, (path for package in packages for path in package.libraries), _downloaded())
     torch_package, torch = _find_torch(packages)
     loaded = _loaded_with_torch(torch, loader) if torch else {}
     facts = Facts(env, Requirement(), python, (), {}, Host({}), None, driver=find_driver(Disk(), python, env))
@@ -48,6 +49,12 @@ def probe(python: Interpreter, env: Mapping[str, str], packages: Sequence[Packag
         torch_package=torch_package,
         loaded_with_torch=loaded,
     )
+
+
+def _downloaded() -> list[str]:
+    """The library folders of what `cudafix install` has fetched, as for CuPy."""
+    patterns = (f"{glob.escape(download.path)}/nvidia/*/lib" for download in downloads.find(Disk()))
+    return [folder for pattern in patterns for folder in glob.glob(pattern)]
 
 
 def _find_torch(packages: Sequence[Package]) -> tuple[Package | None, Requirement | None]:

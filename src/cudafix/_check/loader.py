@@ -15,8 +15,10 @@ _ELF_MACHINES = {"x86_64": "EM_X86_64", "aarch64": "EM_AARCH64", "ppc64le": "EM_
 
 
 class Loader:
-    def __init__(self, python: Interpreter, env: Mapping[str, str], installed: Iterable[str]) -> None:
-        """`installed` has the paths of all packages' libraries."""
+    def __init__(
+        self, python: Interpreter, env: Mapping[str, str], installed: Iterable[str], downloaded: Iterable[str]
+    ) -> None:
+        """`installed` has the paths of all packages' libraries, and `downloaded` the folders of cudafix's."""
         self.unreadable: dict[str, str] = {}  # Each path, and the reason.
         self.for_another_cpu: dict[str, Library] = {}  # By path.
         self._libraries: dict[str, Library | None] = {}
@@ -29,6 +31,7 @@ class Loader:
         self._installed = _by_name(installed)
         homes = filter(None, (env.get("CUDA_HOME"), env.get("CUDA_PATH"), python.prefix, DEFAULT_HOME))
         self._toolkit_folders = [f"{home}/{lib}" for home in homes for lib in ("lib64", "lib")]
+        self._toolkit_folders += downloaded
         program = self.library(os.path.realpath(python.executable))
         self._python_rpath = program.rpath if program else ()  # This is how conda's libraries come first.
 

@@ -11,7 +11,7 @@ from .archs import driver_too_old, force_kernels, use_archs, visible_gpus
 from .assemblers import use_ptxas
 from .draft import Draft
 from .host import Limits, choose_host
-from .libraries import preloads, protect_children
+from .libraries import downloaded_nvrtc, preloads, protect_children
 from .ranking import rank
 from .release import runtime_faults, with_release
 from .toolkit import use_host_only_toolkit, use_toolkit
@@ -50,7 +50,7 @@ def choose(facts: Facts, root: str) -> Decision:
         cuda_version=dotted(best.release) if best else None,
         candidates=ranking.candidates,
         changes=tuple(draft.changes),
-        preloads=libraries,
+        preloads=(*libraries, *downloaded_nvrtc(facts, best)),
         preload_notice=notice,
         attributes=draft.attributes,
         folders=tuple(folder.path for folder in draft.folders),

@@ -2,7 +2,7 @@
 
 LD_LIBRARY_PATH beats the run paths of NVIDIA's own libraries, and every child inherits it. So nothing that
 one of those libraries loads goes on it, or it would get mixed into another environment's torch.
-`protect_children` makes the one exception.
+The exceptions are `protect_children`, and the builtins of an NVRTC that has no run path to lose.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import shlex
 
 from .._catalog.components import COMPONENTS
 from .._catalog.layouts import DEFAULT_HOME
+from .._catalog.releases import NVRTC_WITHOUT_RUN_PATH
 from .._model.decision import Option
 from .._model.facts import Facts, Files
 from .._model.fault import Fault
@@ -22,6 +23,7 @@ from . import layout
 from .draft import NO_FAULT, Draft
 from .sources import library_stem
 
+_SONAME = re.compile(r"\.so\.(\d+(\.0)?|11\.\d)$")  # Some of CUDA 11's have a minor, as libnvrtc.so.11.2.
 _NO_RUNTIME = Fault("cuda-lib-not-loadable", "the loader finds no CUDA runtime of this major")
 
 
@@ -34,11 +36,31 @@ def use_libraries(draft: Draft, folder: str, best: Option, is_in_use: bool) -> N
         draft.extend("LD_LIBRARY_PATH", "append", [f"{folder}/{layout.NO_LIBRARIES}"], NO_FAULT)
     else:
         draft.extend("LD_LIBRARY_PATH", "append", [f"{folder}/{layout.RUNTIME_ONLY}"], _NO_RUNTIME)
+    _supply_nvrtc_builtins(draft, best.files, is_in_use)
+
+
+def _supply_nvrtc_builtins(draft: Draft, files: Files, is_in_use: bool) -> None:
+    """NVRTC opens them by name, and one release's wheel has no run path to them. Python preloads them."""
+    name = f"libnvrtc-builtins.so.{dotted(NVRTC_WITHOUT_RUN_PATH)}"
+    is_ours = name in files.added or (name in files.libraries and not is_in_use)
+    if is_ours and name not in draft.facts.loadable:
+        folder = draft.add(layout.alias(draft.root, name, files.libraries[name]))
+        fault = Fault("cuda-lib-not-loadable", f"this NVRTC can't find its own {name}")
+        draft.extend("LD_LIBRARY_PATH", "append", [folder], fault, (EXPORT,))
+
+
+def downloaded_nvrtc(facts: Facts, best: Option | None) -> tuple[str, ...]:
+    """CuPy and Numba load NVRTC's builtins, and link NVRTC by name, only for a copy that pip installed."""
+    if not (best and facts.requirement.runtime and "nvrtc" in facts.requirement.runtime.components):
+        return ()
+    names = sorted(name for name in best.files.added if re.match(r"libnvrtc(-builtins)?\.so\.", name))
+    is_found_anyway = any(name in facts.loadable for name in names)
+    return () if is_found_anyway else tuple(best.files.libraries[name] for name in names)
 
 
 def use_run_path(draft: Draft, folder: str, files: Files, scopes: tuple[str, ...]) -> None:
     """It names the libraries' real folders, so what is built keeps loading after `cudafix cache clean`."""
-    shared = {name: path for name, path in files.libraries.items() if re.search(r"\.so\.\d+(\.0)?$", name)}
+    shared = {name: path for name, path in files.libraries.items() if _SONAME.search(name)}
     draft.unloadable = [name for name in shared if name not in draft.facts.loadable]
     folders = []
     for name in sorted(shared if START in scopes else draft.unloadable, key=files.added.__contains__):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from .._catalog import archives, releases
 from .._catalog.components import BY_MAIN_HEADER, BY_NAME, CONDA_HEADERS, Component
 from .._model.decision import Decision, Option
-from .._model.facts import NAMED_ORIGINS, Facts, Files
+from .._model.facts import DOWNLOADED, NAMED_ORIGINS, Facts, Files
 from .._model.interpreter import Interpreter
 from .._model.versions import Version, dotted
 from .archs import visible_gpus
@@ -148,11 +148,20 @@ def _toolkit(facts: Facts, asked: Sequence[str]) -> list[Need]:
     nvcc = _nvcc(facts, exact or runtime)
     limits = _expected_limits(nvcc.releases[0])
     gcc = [_gcc(facts, limits)] if choose_host(facts, limits).fault else []
+    # One that was fetched for another environment may lack only the headers that torch brought there.
+    is_stored = bool(found) and any(
+        each.origin == DOWNLOADED
+        and each.nvcc
+        and not each.fault
+        and each.nvcc.version[:2] == nvcc.releases[0]
+        for each in facts.toolkits
+    )
     # Where several releases will do, the one that a mirror has decides the g++.
     found += [*gcc, nvcc] if len(nvcc.releases) == 1 else [nvcc, *gcc]
     installed_tools = Files(tools={**facts.tools_on_path, **facts.tools_of_triton})
     sources += [*added_beside(facts, runtime), installed_tools]
-    return found + _components(facts, runtime, sources, asked, found)
+    found += _components(facts, runtime, sources, asked, found)
+    return [need for need in found if not (is_stored and need is nvcc)]
 
 
 def _headers(facts: Facts, release: Version, present: set[str], more: Sequence[str] = ()) -> list[Need]:

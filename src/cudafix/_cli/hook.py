@@ -55,7 +55,8 @@ def _fits_active_environment(action: str) -> bool:
         return True
     say(
         f"this cudafix is in {own.prefix}, so its hook can't start in the active environment, {active}."
-        " Install cudafix there, or start the program under `cudafix run`."
+        " Install cudafix there, and use that one: python -m cudafix hook enable."
+        " From here, `cudafix run` gives a program the toolkit, but no mended flags or explained errors."
     )
     with contextlib.suppress(environments.NotAPython):
         return action != "enable" or not environments.has_cuda_package(environments.describe(active))

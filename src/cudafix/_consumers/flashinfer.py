@@ -29,13 +29,14 @@ def attach(module: ModuleType, patches: Patches, plan: Plan, planner: Planner) -
     patches.wrap(module, "generate_ninja_build_for_op", write_commands)
     patches.wrap(module, "run_ninja", run_ninja, "workdir")
     patches.wrap(getattr(module, "JitSpec", None), "build", _build, "self", "verbose")
-    patches.wrap(getattr(module, "JitSpec", None), "load", _load)
+    patches.wrap(getattr(module, "JitSpec", None), "load", _explaining)
+    patches.wrap(module, "check_cuda_arch", _explaining)
     runner = sys.modules.get("flashinfer.jit.cpp_ext")
     if getattr(runner, "subprocess", None) is subprocess:
         patches.set(runner, "subprocess", TeeingSubprocess())
 
 
-def _load(call: Callable[[], Any]) -> Any:
+def _explaining(call: Callable[[], Any]) -> Any:
     with explained():
         return call()
 

@@ -61,6 +61,8 @@ def _download(fault: Fault, decision: Decision) -> list[str]:
     if fault.id == "driver-too-old" and facts.cuda:
         return []
     asked = f" --cuda {dotted(facts.requirement.asked)}" if facts.requirement.asked else ""
+    if not facts.python.is_running:
+        asked += f" --python {shlex.quote(facts.python.executable)}"
     if component and component.megabytes:
         with_it = needs(decision, [component.name])
         if with_it != wanted:

@@ -73,8 +73,8 @@ def is_stale(lock: str) -> bool:
 def find(interpreter: Interpreter, torch: Requirement) -> list[str]:
     """Those in the folders that this Python and torch build in."""
     folder, python, cuda = torch.folder, interpreter.version, torch.cuda
-    if folder and "FileBaton(" not in read(f"{folder}/utils/cpp_extension.py"):
-        return []  # Newer torch leaves a harmless file of the same name.
+    if not folder or "FileBaton(" not in read(f"{folder}/utils/cpp_extension.py"):
+        return []  # Newer torch leaves a harmless file of the same name, in other environments too.
     build = f"py{python[0]}{python[1]}*_" + (f"cu{cuda[0]}{cuda[1]}" if cuda else "*")
     default = f"{glob.escape(cache_folder() or '')}/torch_extensions/{build}"
     root = glob.escape(os.environ.get("TORCH_EXTENSIONS_DIR", "")) or default

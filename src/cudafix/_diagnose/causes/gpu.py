@@ -3,6 +3,7 @@
 from ..record import ROOT, SYMPTOM, Cause, Fix, Rule, linux
 
 _NEW_GPU_UNKNOWN = r"ptxas\S*\s+fatal\s*: value 'sm_\w+' is not defined|ptxas does not support (cc|compute)|ptxas too old"
+_FOR_TINY_CUDA_NN = "set TCNN_CUDA_ARCHITECTURES for the GPUs that will run the code, as in 80"
 
 CAUSES = (
     Cause(
@@ -20,7 +21,8 @@ CAUSES = (
             Rule("ptxas", r"requires \.target sm_\d+|not supported on \.target|sm version specified by \.target is higher", "ptxas k.ptx, line 9; error   : Instruction 'wgmma' not supported on .target 'sm_80'", advice="the code needs a newer GPU: list only such architectures, as 9.0a, in TORCH_CUDA_ARCH_LIST"),
             Rule("CCCL", r"#error.*(only supported|requires?|only available).*sm_\d\d", 'atomic:12:4: error: #error "CUDA atomics are only supported for sm_60 and up on *nix and sm_70 and up on Windows."'),
             Rule("LLVM", r"'sm_\w+' is not a recognized processor", "'sm_110' is not a recognized processor for this target (ignoring processor)", also=("bundled-ptxas-too-old",), advice="the package's own compiler doesn't know this GPU: upgrade that package"),
-            Rule("SageAttention, FlashInfer, flash-attn", r"required for compute capability|requires gpus with sm\d+|only supports (ampere|hopper) gpus", "RuntimeError: CUDA 12.8 or higher is required for compute capability 12.0.", rank=ROOT, also=("nvcc-too-old",)),
+            Rule("SageAttention, flash-attn", r"required for compute capability|(?<!flashinfer )requires gpus with sm\d+|only supports (ampere|hopper) gpus", "RuntimeError: CUDA 12.8 or higher is required for compute capability 12.0.", rank=ROOT, also=("nvcc-too-old",)),
+            Rule("FlashInfer", r"flashinfer requires gpus with sm", "RuntimeError: FlashInfer requires GPUs with sm75 or higher", rank=ROOT, also=("arch-list-empty", "nvcc-too-old"), advice='it also says this where it sees no GPU, or one that nvcc is too old for: set FLASHINFER_CUDA_ARCH_LIST, as in "9.0a", and see `cudafix doctor`'),
             Rule("Triton", r"llvm error: (cannot select: intrinsic %llvm\.nvvm|unsupported rounding mode)|not supported in this architecture|too old to be supported by the triton|computecapability not supported|unexpected mma layout version", "LLVM ERROR: Cannot select: intrinsic %llvm.nvvm.shfl.sync.bfly.i32", advice="this Triton can't compile that for this GPU: upgrade torch and Triton for a new GPU, and use float16 or an older Triton for an old one"),
             Rule("many projects", r"error\b.*(compute capability (below|lower|less)|unsupported (arch\b|architecture|compute capability|sm\b|gpu\b)|(requires?|needs) (a gpu with )?(compute capability|sm_?\d\d))", "RuntimeError: GPUs with compute capability below 7.0 are not supported.", rank=SYMPTOM),
             Rule("nvcc", r"identifier \"(__h(fma|add|mul|sub)2?|__dp4a|__nanosleep)\" is undefined", 'k.cu(654): error: identifier "__hfma2" is undefined', also=("nvcc-too-old",), advice="the code needs a newer GPU than the oldest in TORCH_CUDA_ARCH_LIST: take that one out"),
@@ -40,17 +42,19 @@ CAUSES = (
     ),
     Cause(
         "arch-list-empty",
-        "No GPU is visible and TORCH_CUDA_ARCH_LIST is not set",
+        "No GPU is visible, and no architecture is named",
         about="It happens in `docker build` and on login nodes. `setup()` supplies a default.",
         fixes=(Fix('set it for the GPUs that will run the code, as in TORCH_CUDA_ARCH_LIST="8.0;9.0+PTX"'),),
         rules=(
             Rule("torch", r"indexerror: list index out of range", "    arch_list[-1] += '+PTX'\nIndexError: list index out of range", near=r"arch_list\[-1\]|_get_cuda_arch_flags"),
             Rule("torch", r"^arch_list\[-1\] \+= '\+ptx'", "Traceback (most recent call last):\n  File \"cpp_extension.py\", line 9, in _get_cuda_arch_flags\n    arch_list[-1] += '+PTX'", rank=SYMPTOM, in_warning=True),
             Rule("torch, nvcc", r"unknown cuda arch \(\)|unsupported gpu architecture '(compute|sm)_'", "ValueError: Unknown CUDA arch () or GPU not supported", rank=ROOT),
+            Rule("tvm-ffi", r"error.*tvm_ffi_cuda_arch_list", "RuntimeError: Could not detect CUDA compute_cap automatically. Please set TVM_FFI_CUDA_ARCH_LIST environment variable.", advice='set TVM_FFI_CUDA_ARCH_LIST for the GPUs that will run the code, as in "8.0 9.0"'),
+            Rule("tiny-cuda-nn", r"error.*tcnn_cuda_architectures", "OSError: Unknown compute capability. Specify the target compute capabilities in the TCNN_CUDA_ARCHITECTURES environment variable.", advice=_FOR_TINY_CUDA_NN),
             Rule("CMake", r"must set cmake_cuda_architectures|cuda_architectures (is empty|is set to \"native\", but no|must be non-empty|must be valid)|arch=compute_', missing code", 'CUDA_ARCHITECTURES is set to "native", but no GPU was detected.', advice='set CUDAARCHS for the GPUs that will run the code, as in CUDAARCHS="80;90"'),
             Rule("FlashInfer", r"no supported cuda architectures found", "RuntimeError: No supported CUDA architectures found for major versions [9, 10].", also=("unsupported-gpu-arch",), advice='set FLASHINFER_CUDA_ARCH_LIST for the GPUs that will run the code, as in "9.0a"'),
-            Rule("tiny-cuda-nn", r"list get given empty list", "CMake Error at CMakeLists.txt:111 (list):\n  list GET given empty list\n-- Targeting GPU architectures:", near=r"(?m)architectures:$", advice="set TCNN_CUDA_ARCHITECTURES for the GPUs that will run the code, as in 80"),
-            Rule("tvm-ffi, tiny-cuda-nn, SageAttention", r"unknown compute capability|specify the target (gpu|cuda) arch|no gpus? (were )?(found|detected).*arch|(set|specify) \w*cuda_arch_list.*(error|fail)|error.*(set|specify) \w*cuda_arch_list|cuda_arch_list.*must be set", "RuntimeError: No GPUs found. Please specify the target GPU architectures or build on a machine with GPUs."),
+            Rule("tiny-cuda-nn", r"list get given empty list", "CMake Error at CMakeLists.txt:111 (list):\n  list GET given empty list\n-- Targeting GPU architectures:", near=r"(?m)architectures:$", advice=_FOR_TINY_CUDA_NN),
+            Rule("SageAttention and others", r"unknown compute capability|specify the target (gpu|cuda) arch|no gpus? (were )?(found|detected).*arch|(set|specify) \w*cuda_arch_list.*(error|fail)|error.*(set|specify) \w*cuda_arch_list|cuda_arch_list.*must be set", "RuntimeError: No GPUs found. Please specify the target GPU architectures or build on a machine with GPUs."),
             Rule("torch", r"no cuda gpus are available|found no nvidia driver", '  File "setup.py", line 9, in <module>\nRuntimeError: Found no NVIDIA driver on your system.', near=r"setup\.py|cpp_extension|op_builder|get_device_capability|build wheel", rank=SYMPTOM),
         ),
     ),

@@ -21,7 +21,7 @@ _CPU_TORCH = r"torch\S*\s.{0,20}\d\+(cpu|rocm)|torch-[\d.]+\+cpu|torch_extension
 _CUDAS_HEADER = r"(/cuda/std/|/cuda/__|/crt/|/cccl/|/thrust/|/cub/|/cuda_(fp|bf)\d+\.h|/cuda_runtime(_api)?\.h)\S*"
 _TORCHS_HEADER = r"[/\\]torch[/\\]include[/\\]\S+ ?: (fatal )?error"
 _LATER_CUDA_NAMES = r"cu(mem|tensormap|launch|graph|library|kernel|func)\w*|cu_[a-z]+_\w+|cuda(graph|launch|mem(?!cpy|set)|stream(?!$|_t)|func|devattr|getdriver|malloc|free|griddep|trigger)\w*|cublas(lt)?_(compute|matmul|tf32)\w+|cublascomputetype_t|cuda_r_\w+|__nv_(fp[468]|bfloat)\w+"
-_TORCHS_TOOLKIT = Fix("install the CUDA toolkit of the version in torch.version.cuda")
+_TORCHS_TOOLKIT = Fix("install the CUDA toolkit that the build needs: for torch, the version in torch.version.cuda")
 _SET_CUDA_PATH = windows(r'point CUDA_HOME and CUDA_PATH at the toolkit, as in: set "CUDA_HOME=C:\Program Files\NVIDIA GPU Computing Toolkit\CUDA\v12.8"')
 REINSTALL_TOOLKIT = windows("run NVIDIA's toolkit installer again, with all of its Development and Runtime parts")
 
