@@ -150,6 +150,24 @@ def test_a_plain_install_of_a_project_that_does_not_declare_torch(machine, insta
     assert "-std=c++20" in notice and answer(m, m.site) == 20
 
 
+def test_another_arch_rebuilds_a_project_that_turns_ninja_off(m):
+    for arch in ("8.0", "9.0"):
+        build = ("sh", "-c", "cd ext && python setup.py -q build_ext --inplace")
+        m.succeed(
+            "cudafix", "run", "--arch", arch, "--", *build, **project(["plain.cu"], [], use_ninja=False)
+        )
+        assert archs_in(m) == {"sm_" + arch.replace(".", "")}
+
+
+def test_a_list_that_setup_py_puts_in_the_environment_is_mended_aloud(m):
+    write(
+        m.home / "ext", {"setup.py": 'import os; os.environ["TORCH_CUDA_ARCH_LIST"] = "7.0;8.6"' + SETUP_PY}
+    )
+    install = (m.python, "-m", "pip", "install", "--use-pep517", "./ext")
+    (notice,) = notices(m.succeed("cudafix", "run", "--", *install, **project(["plain.cu"], [])))
+    assert "7.5;8.6" in notice and archs_in(m, m.site) == {"sm_75", "sm_86"}
+
+
 def test_uv_sync_of_a_project_that_declares_torch(machine):
     m = machine("2.14.1", "cu13-compiler", "ninja", "uv")
     (m.home / "wheels").mkdir()

@@ -107,6 +107,8 @@ def gpus(*capabilities, cuda=(12, 8)):
         (Driver(), "8.0,8.6", None, "8.0;8.6"),
         (Driver(), "sm_86", None, "8.6"),
         (Driver(), "5.0;7.0;7.5;9.0;10.1;12.0+PTX", None, "7.5;9.0+PTX"),
+        (Driver(), "6.0;7.0;7.2;8.6", None, "7.5;8.6"),
+        (Driver(), "6.1+PTX", None, "7.5+PTX"),
         (gpus((8, 6)), "6.1", None, "8.6+PTX"),
         (gpus((6, 1), (8, 6)), None, "1", None),
         (gpus((7, 5), (12, 0)), None, "1", "9.0+PTX"),

@@ -136,11 +136,35 @@ def test_the_users_own_build_constraints_hold(project, world):
 
 
 @both
+def test_so_do_those_on_the_command_line(project, world):
+    skip_if_pip_is_old(project)
+    write(world.folder, {"pins.txt": "tool==1\n"})
+    assert project.install(["torch", "tool"], "--build-constraint=pins.txt").returncode == 0
+    assert project.built_with() == "2.99.0 ['helper'] 1" and not project.downloaded_torch()
+
+
+@pytest.mark.parametrize("installer", ["uv"])
+def test_uv_build_behind_env(project, world):
+    project.describe(["torch"])
+    assert world.cudafix("run", "--", "env", "A=1", "uv", "build", "--wheel", "ext").returncode == 0
+    assert b"2.99.0" in zipfile.ZipFile(next(world.folder.glob("ext/dist/*.whl"))).read("ext.py")
+
+
+@both
+def test_the_user_is_told_if_named_architectures_had_no_effect(project, world):
+    assert "--arch" not in project.install([], CUDAFIX_ARCH="8.0").stderr
+    command = [world.executable, "-m"] if project.installer == "pip" else ["uv"]
+    done = world.cudafix("run", "--", *command, "pip", "install", "unrelated", CUDAFIX_ARCH="8.0")
+    assert "no torch extension was compiled" in done.stderr
+
+
+@both
 def test_a_project_that_pins_another_torch_gets_it_and_the_user_is_told(project):
     done = project.install(["torch==2.98.0"])
     assert (done.returncode, project.built_with()[:6]) == (0, "2.98.0"), done.stderr
     assert "ext is built for torch 2.98.0, but this environment has torch 2.99.0" in done.stderr
     assert ("cudafix run -- uv pip install" in done.stderr) == (project.installer == "uv")
+    assert done.stderr.rstrip().endswith(f" {project.world.folder}/ext")
 
 
 @both
@@ -232,6 +256,8 @@ def test_whether_a_project_accepts_this_torch_for_its_build(requires, is_accepte
         ("uv pip install -P torch x", "/active", True),
         ("uv pip install --system x", "/usr", False),
         ("uv sync", ".venv", True),
+        ("env A=1 VIRTUAL_ENV=/o uv pip install x", "/o", False),
+        ("env -i uv pip install x", None, None),
         ("uv run pytest", None, None),
         ("/v/bin/python train.py install", None, None),
     ],

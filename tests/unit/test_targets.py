@@ -76,7 +76,7 @@ def test_only_the_wanted_ones_with_the_suffix_that_they_need(wanted, hard_coded,
     assert shown(targets.only(targets.parse_list(wanted), targets.parse_list(hard_coded))) == built
 
 
-@pytest.mark.parametrize("text", ["", "Ampere", "8", "12", "8.0.1", "8.0; rm -rf"])
+@pytest.mark.parametrize("text", ["", "Ampere", "8", "12", "8.0.1", "8.0a", "9.0f", "8.0; rm -rf"])
 def test_a_list_that_is_none(text):
     with pytest.raises(ValueError, match="architecture"):
         targets.parse_list(text)

@@ -66,6 +66,12 @@ def test_a_failure_becomes_a_build_error_with_its_cause_and_its_log(world):
     assert saved.read_text(encoding="utf-8") == log and str(saved) in message and "undefined" in log
 
 
+def test_an_interrupted_build_is_given_no_cause(world):
+    world.set_ninja("echo 'ninja: build stopped: interrupted by user.'; exit 2")
+    (kind, message, causes, _), _ = world.python(BUILD + "out = attempt()")
+    assert (kind, causes) == ("BuildError", []) and message.endswith("ninja was interrupted")
+
+
 def test_a_verbose_build_streams_and_still_keeps_its_output(world):
     world.set_ninja(TYPO)
     streamed, reported = start(world, "out = attempt(verbose=True)[3]").communicate()[0].splitlines()

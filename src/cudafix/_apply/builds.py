@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterator
 
 from .._model.plan import Change
-from .._output.notices import say, speaks_for_node
+from .._output.installer import tell_once
 from . import journal
 
 _mutex = threading.Lock()
@@ -25,8 +25,8 @@ def in_force(changes: list[Change]) -> Iterator[None]:
     new = [change for change in changes if change not in journal.in_force(os.environ)]
     notices = [change.notice for change in new if change.notice and change.notice not in _told]
     _told.update(notices)
-    if notices and speaks_for_node():
-        say("; ".join(notices))
+    if notices:
+        tell_once("; ".join(notices))
     _update(thread, changes)
     try:
         yield

@@ -104,7 +104,10 @@ def _torch_cannot_detect(facts: Facts, usable: Sequence[Version]) -> bool:
 
 
 def _corrected(items: list[str], usable: Sequence[Version], known: tuple[str, ...]) -> list[str]:
-    """Drops what is too old, and turns what is too new into PTX that the driver can compile."""
+    """Drops what is too old, and turns what is too new into PTX that the driver can compile.
+
+    Where old code also ran on the oldest usable GPU, as 7.0's does on 7.5, that one takes its place.
+    """
     kept, as_ptx = [], []
     for item in items:
         item = re.sub(r"^(?:sm_|compute_)?(\d+)(\d[a-z]?(?:\+PTX)?)$", r"\1.\2", item)  # sm_86 is 8.6.
@@ -115,6 +118,10 @@ def _corrected(items: list[str], usable: Sequence[Version], known: tuple[str, ..
             kept.append(item)
         elif _number(item) >= usable[0]:
             as_ptx.append(dotted(_clamped(_number(item), usable)))
+        elif item.endswith("+PTX"):
+            as_ptx.append(dotted(usable[0]))
+        elif _number(item)[0] == usable[0][0] and dotted(usable[0]) not in " ".join((*items, *kept)):
+            kept.append(dotted(usable[0]))
     merged = [item + "+PTX" if item in as_ptx else item for item in kept + as_ptx]
     return list(dict.fromkeys(merged)) if as_ptx else merged
 

@@ -10,6 +10,7 @@ from .._catalog.releases import FIRST_FAMILY_SUFFIX
 from .._model.versions import Version, dotted
 
 _FLAG = re.compile(r"(-gencode|--generate-code|-arch|--gpu-architecture|-code|--gpu-code)(?:=(.*))?")
+_FIRST_WITH_SUFFIX: dict[str, Version] = {"a": (9, 0), "f": (10, 0)}
 _NAME = re.compile(r"(sm|lto|compute)_(\d+)(\d)([af]?)")
 
 
@@ -42,6 +43,8 @@ def parse_list(text: str) -> list[Target]:
         if not found or item in ("10", "11", "12"):
             raise ValueError(f"{item!r} is no architecture; write one as 8.0 or 9.0a")
         targets.append(Target((int(found[1]), int(found[2])), found[3]))
+        if targets[-1].version < _FIRST_WITH_SUFFIX.get(found[3], ()):
+            raise ValueError(f"{item!r} is no architecture; it has no variant {found[3]!r}")
         if found[4]:
             targets.append(replace(targets[-1], kind="compute"))
     if not targets:

@@ -9,13 +9,13 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import IO
 
 from .._consumers.failure import for_this_machine
 from .._diagnose.matcher import faults_in
 from .._lend import session
-from .._lend.command import Install
+from .._lend.command import Install, with_arguments
 from .._model.fault import Fault
 from .._output.notices import say
 from .._output.report import explanation
@@ -36,10 +36,10 @@ _END_BYTES = 1 << 16
 def run_and_watch(words: list[str], install: Install | None, explain: bool) -> int:
     with tempfile.TemporaryFile(buffering=0) as log:
 
-        def attempt(env: Mapping[str, str]) -> tuple[int, str]:
+        def attempt(env: Mapping[str, str], more: Sequence[str] = ()) -> tuple[int, str]:
             log.seek(0)
             log.truncate()
-            status = _run(words, env, log)
+            status = _run(with_arguments(words, more), env, log)
             log.seek(max(0, log.tell() - _END_BYTES))
             return status, log.read().decode(errors="replace")
 

@@ -21,9 +21,12 @@ class Install:
 
 def parse(words: Sequence[str], env: Mapping[str, str]) -> Install | None:
     """None for any other command. A shell's `-c` counts if it holds just one such command."""
-    if len(words) == 3 and os.path.basename(words[0]) in ("sh", "bash", "zsh") and words[1] == "-c":
+    if _is_shell_line(words):
         with contextlib.suppress(ValueError, IndexError):  # An open quote, or no word at all.
             return None if re.search(r"[;&|\n$`(]", words[2]) else parse(shlex.split(words[2]), env)
+    if len(words) > 1 and (os.path.basename(words[0]) == "env" or re.match(r"\w+=", words[0])):
+        name, is_assignment, value = words[0].partition("=")
+        return parse(words[1:], {**env, name: value} if is_assignment else env)
     program = shutil.which(words[0], path=env.get("PATH")) or words[0]
     name, rest = os.path.basename(program), list(words[1:])
     is_module = name.startswith("python") and rest[:1] == ["-m"] and len(rest) > 1
@@ -33,7 +36,7 @@ def parse(words: Sequence[str], env: Mapping[str, str]) -> Install | None:
     prefix = _prefix_of(program)
     if re.fullmatch(r"pip[\d.]*", name) and {"install", "wheel"} & set(rest):
         return Install("pip", _named_prefix(rest) or prefix, tuple(rest), False)
-    if name == "uv" and "pip" in rest and "install" in rest:
+    if name == "uv" and (("pip" in rest and "install" in rest) or rest[:1] == ["build"]):
         active = env.get("VIRTUAL_ENV") or env.get("CONDA_PREFIX") or ".venv"
         if "--system" in rest or env.get("UV_SYSTEM_PYTHON"):
             active = _prefix_of(shutil.which("python3", path=env.get("PATH")) or "")
@@ -43,6 +46,16 @@ def parse(words: Sequence[str], env: Mapping[str, str]) -> Install | None:
         chosen = env.get("VIRTUAL_ENV") if "--active" in rest else None
         return Install("uv", chosen or env.get("UV_PROJECT_ENVIRONMENT") or ".venv", tuple(rest), True)
     return None
+
+
+def with_arguments(words: Sequence[str], more: Sequence[str]) -> list[str]:
+    if more and _is_shell_line(words):
+        return [*words[:2], f"{words[2]} {shlex.join(more)}"]
+    return [*words, *more]
+
+
+def _is_shell_line(words: Sequence[str]) -> bool:
+    return len(words) == 3 and os.path.basename(words[0]) in ("sh", "bash", "zsh") and words[1] == "-c"
 
 
 def _named_prefix(arguments: list[str]) -> str | None:

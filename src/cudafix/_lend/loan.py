@@ -82,6 +82,14 @@ def lend(
     return {variable: _joined(" ", f"{loan}/constraint.txt", users)}
 
 
+def more_arguments(loan: str, install: Install) -> list[str]:
+    """uv ignores its variable for build constraints once the command names one."""
+    names_one = any(word.startswith(("-b", "--build-constraint")) for word in install.arguments)
+    if install.installer == "uv" and names_one and "--" not in install.arguments:
+        return ["--build-constraint", f"{loan}/constraint.txt"]
+    return []
+
+
 def _with_dependencies(top: Installed, everything: Mapping[str, Installed]) -> list[Installed]:
     found = [top]
     for each in found:  # The list grows as it is read.

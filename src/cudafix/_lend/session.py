@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import re
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from .._cache.roots import fits_in_command
 from .._consumers.torch.detect import installed_version
 from .._output.notices import say
 from .._output.report import built_for_another_torch
+from .._probe.disk import Disk
+from .._probe.distributions import installed
 from .._probe.environments import has_cudafix, is_same
 from .._probe.interpreter import this_interpreter
 from . import borrower, loan
@@ -21,14 +23,18 @@ from .replacing import replaces
 _CONFLICT = re.compile(
     r"(?s)(conflict is caused by|No solution found when resolving|Conflicting URLs).{0,600}\btorch\b"
 )
+_BUILT = re.compile(r"Building (wheel|editable) for|\bBuilt\b")
 
 
 def is_for_this_torch(install: Install) -> bool:
     return is_same(install.prefix, this_interpreter().prefix) and bool(installed_version())
 
 
-def run(install: Install, attempt: Callable[[Mapping[str, str]], tuple[int, str]]) -> int:
-    """`attempt` runs the command under some variables, and returns its status and the end of its output."""
+def run(install: Install, attempt: Callable[[Mapping[str, str], Sequence[str]], tuple[int, str]]) -> int:
+    """`attempt` runs the command under some variables and with more arguments.
+
+    It returns the status and the end of the output.
+    """
     if install.installer == "pip" and not has_cudafix(this_interpreter()):
         reach = "only pip's builds that declare torch, and only on pip 25.3 or later"
         say(f"from outside this environment, cudafix reaches {reach}; install it there for the rest")
@@ -42,12 +48,17 @@ def run(install: Install, attempt: Callable[[Mapping[str, str]], tuple[int, str]
                 constraint = loan.lend(folder, install, this_interpreter(), "torch", env)
         except Exception as error:  # The install may well work without.
             say(f"can't lend torch to the builds: {type(error).__name__}: {error}")
-        status, output = attempt({**env, **constraint})
+        status, output = attempt(
+            {**env, **constraint}, loan.more_arguments(folder, install) if constraint else ()
+        )
         if status > 0 and constraint and _CONFLICT.search(output) and _is_about_a_build(output):
             say(f"a project asks to be built with another torch than {version}; trying again with its own")
-            status, _ = attempt(env)
+            status, output = attempt(env, ())
         if status == 0:
-            _check_builds(borrower.builds_noted(folder), install.installer)
+            built_for = borrower.builds_noted(folder)
+            _check_builds(built_for, install.installer)
+            if not (built_for or _BUILT.search(output)):
+                _tell_if_archs_had_no_effect()
     return status
 
 
@@ -60,4 +71,24 @@ def _check_builds(built_for: Mapping[str, str], installer: str) -> None:
     present = installed_version()
     for project, version in built_for.items():
         if present and version != present:
-            say(built_for_another_torch(project, version, present, installer))
+            say(built_for_another_torch(project, version, present, installer, _source_of(project)))
+
+
+def _source_of(project: str) -> str:
+    """Its folder or repository. An index may have another project of the same name."""
+    from .._check.metadata import read_package
+
+    pattern = "(?i:" + "[-_.]".join(map(re.escape, re.split(r"[-_.]+", project))) + ")"
+    found = (each for site in this_interpreter().sites for each in installed(Disk(), site, pattern))
+    return next(
+        (read_package(f"{each.site}/{each.name}-{each.version}.dist-info").source for each in found), ""
+    )
+
+
+def _tell_if_archs_had_no_effect() -> None:
+    """Neither installer knows which architectures an installed or cached build was for."""
+    if os.environ.get("CUDAFIX_ARCH"):
+        say(
+            "no torch extension was compiled, so --arch changed none. To replace an earlier or prebuilt one,"
+            " add --force-reinstall --no-deps --no-cache-dir --no-binary PACKAGE"
+        )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from .._model.plan import (
     ARCHS,
     BUILDS,
@@ -76,11 +78,15 @@ def decision_text(result: Result, plan: Plan) -> str:
     return "\n".join(lines)
 
 
-def built_for_another_torch(project: str, built_for: str, present: str, installer: str = "pip") -> str:
+def built_for_another_torch(
+    project: str, built_for: str, present: str, installer: str = "pip", source: str = ""
+) -> str:
     from .._diagnose.rebuild import rebuild_command
 
+    archs = os.environ.get("CUDAFIX_ARCH", "")
+    rebuild = rebuild_command(project, source=source, installer=installer, archs=archs)
     found = f"{project} is built for torch {built_for}, but this environment has torch {present}"
-    return f"{found}. To rebuild it: {rebuild_command(project, installer=installer)}"
+    return f"{found}. To rebuild it: {rebuild}"
 
 
 def explanation(problems: list[Problem], log_path: str | None = None) -> str:

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from ..._errors import BuildError
 from ..._probe.reading import read
 from ..._probe.resources import available_cpus, available_memory
 from ..errors import build_error
@@ -40,7 +41,9 @@ def run_ninja(call: Callable[[], Any], build_directory: str, error_prefix: str) 
             build.end(None)
         return result
     log = (ninja_error.output or b"").decode(errors="replace")
-    if build and ninja_error.returncode > 0 and "interrupted by user" not in log:
+    if "interrupted by user" in log:  # There is no cause to look for.
+        raise BuildError(f"{error_prefix}: ninja was interrupted", [], log) from None
+    if build and ninja_error.returncode > 0:
         build.end(log)
     raise build_error(name, error_prefix, log) from ninja_error.with_traceback(None)
 

@@ -40,6 +40,8 @@ def repairing(command: Any, plan: Plan, output: Callable[[], bytes]) -> Iterator
         flags = Flags(unchanged.cxx, tuple(nvcc))
         with_repairs(build, flags, plan, lambda: output()[start:].decode(errors="replace"), [])
 
+    if os.environ.get("CUDAFIX_ARCH"):  # Without ninja, only a file's date would cause a rebuild.
+        command.force = True
     had_its_own = "build_extension" in vars(command)
     command.build_extension = build_extension
     try:
@@ -67,5 +69,9 @@ def tell_if_cpu_only(command: Any, plan: Plan) -> None:
         return
     if "CUDAExtension" in read("setup.py"):
         reason = "no GPU is in sight" if plan.ok else "there is no working CUDA toolkit"
-        advice = "build it under `cudafix run --arch LIST`" if plan.ok else "see `cudafix doctor`"
+        # A plain second install would find this build, installed or in the installer's cache.
+        again = (
+            "build it again under `cudafix run --arch LIST`, with --force-reinstall --no-deps --no-cache-dir"
+        )
+        advice = again if plan.ok else "see `cudafix doctor`"
         tell_once(f"{command.distribution.get_name()} is being built for the CPU only, as {reason}; {advice}")
