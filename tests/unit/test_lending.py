@@ -35,6 +35,14 @@ def build_wheel(folder, *args, **options):
         wheel.writestr(f"{info}/RECORD", "")
     return "ext-1-py3-none-any.whl"
 """
+METADATA_HOOK = """
+def prepare_metadata_for_build_wheel(folder, *args, **options):
+    import os, torch
+    os.mkdir(f"{folder}/ext-1.dist-info")
+    with open(f"{folder}/ext-1.dist-info/METADATA", "w") as file:
+        file.write("Metadata-Version: 2.1\\nName: ext\\nVersion: 1\\n")
+    return "ext-1.dist-info"
+"""
 
 
 def torch_files(version):
@@ -192,28 +200,89 @@ def test_no_build_isolation_still_works(project):
     assert project.built_with() == "2.99.0 ['helper', 'unrelated'] None"
 
 
-@pytest.mark.parametrize("installer", ["uv"])
-@pytest.mark.parametrize(
-    ("requires", "own_setting", "built_for"),
-    [
-        ([], "", "2.99.0"),
-        (["torch>=2"], "", "2.99.0"),
-        (["torch==2.98.0"], "", "2.98.0"),
-        (["torch", "vision"], "", "2.100.0"),
-        (["torch"], 'build-constraint-dependencies = ["torch==2.98.0"]', "2.98.0"),
-    ],
-)
-def test_uv_sync_which_takes_no_constraint_from_outside(project, world, requires, own_setting, built_for):
+def describe_app(project, requires, own_setting="", torch="torch==2.99.0"):
     project.server.add_wheel("vision", "1", {"vision.py": ""}, "Requires-Dist: torch\n")
     project.describe(requires)
-    with open(world.folder / "ext/pyproject.toml", "a") as file:  # Or uv builds the wheel before it locks.
+    with open(project.world.folder / "ext/pyproject.toml", "a") as file:  # Or uv builds it before it locks.
         file.write('[project]\nname = "ext"\nversion = "1"\n')
     settings = '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.8"\n'
-    settings += f'dependencies = ["ext", "torch==2.99.0"]\n[tool.uv]\n{own_setting}\n'
-    write(world.folder, {"pyproject.toml": settings + '[tool.uv.sources]\next = { path = "ext" }\n'})
-    done = world.cudafix("run", "uv", "sync", "--inexact", "--active", UV_NO_CACHE="1")
+    settings += f'dependencies = ["ext", "{torch}"]\n[tool.uv]\n{own_setting}\n'
+    write(project.world.folder, {"pyproject.toml": settings + '[tool.uv.sources]\next = { path = "ext" }\n'})
+
+
+SYNC = ("uv", "sync", "--inexact", "--active")
+ANOTHER_FLAG = "--config-setting=a=b"  # It could change the build, so the sync alone does that.
+
+
+@pytest.mark.parametrize("installer", ["uv"])
+@pytest.mark.parametrize(
+    ("requires", "own_setting", "flag", "built_for"),
+    [
+        ([], "", "-v", "2.99.0"),
+        (["torch==2.98.0"], "", "-v", "2.98.0"),
+        (["torch", "vision"], "", "-v", "2.99.0"),
+        (["torch"], 'build-constraint-dependencies = ["torch==2.98.0"]', "-v", "2.98.0"),
+        (["torch>=2"], "", ANOTHER_FLAG, "2.99.0"),
+        (["torch==2.98.0"], "", ANOTHER_FLAG, "2.98.0"),
+        (["torch", "vision"], "", ANOTHER_FLAG, "2.100.0"),
+    ],
+)
+def test_uv_sync_which_takes_no_constraint_from_outside(project, requires, own_setting, flag, built_for):
+    describe_app(project, requires, own_setting)
+    done = project.world.cudafix("run", *SYNC, flag, UV_NO_CACHE="1")
     assert (done.returncode, project.built_with()) == (0, f"{built_for} ['helper'] None"), done.stderr
     assert (f"ext is built for torch {built_for}" in done.stderr) == (built_for != "2.99.0")
+
+
+@pytest.mark.parametrize("installer", ["uv"])
+@pytest.mark.parametrize("has_static_metadata", [True, False])
+@pytest.mark.parametrize(("flag", "has_lock"), [("-q", False), ("--locked", True), ("--frozen", True)])
+def test_uv_sync_downloads_no_second_torch_and_leaves_no_trace(
+    project, world, flag, has_lock, has_static_metadata
+):
+    describe_app(project, ["torch>=2"])
+    if not has_static_metadata:
+        project.describe(["torch>=2"])
+        with open(world.folder / "ext/back_end.py", "a") as file:
+            file.write(METADATA_HOOK)
+    assert world.run("uv", "lock", "--no-cache").returncode == 0
+    project.server.requests.clear()
+    lock = (world.folder / "uv.lock").read_text()
+    if not has_lock:
+        (world.folder / "uv.lock").unlink()
+    done = world.cudafix("run", *SYNC, flag)
+    assert (done.returncode, project.built_with()) == (0, "2.99.0 ['helper'] None"), done.stderr
+    assert not any("torch-2.100" in path for path in project.server.requests)
+    assert (world.folder / "uv.lock").read_text() == lock and (project.site / "torch/version.py").exists()
+    assert "Installed" not in world.run(*SYNC).stderr  # A plain sync keeps that build.
+
+
+@pytest.mark.parametrize("installer", ["uv"])
+def test_uv_sync_builds_nothing_that_it_would_not_build_alone(project, world):
+    describe_app(project, ["torch"])
+    assert world.cudafix("run", *SYNC, "--no-install-package", "ext").returncode == 0
+    assert world.cudafix("run", *SYNC, "--dry-run").returncode == 0
+    assert world.cudafix("run", *SYNC, UV_NO_BUILD="1").returncode != 0
+    assert not project.built_with()
+
+
+@pytest.mark.parametrize("installer", ["uv"])
+def test_a_build_that_fails_under_uv_sync_is_not_repeated(project, world):
+    describe_app(project, ["torch"])
+    write(world.folder, {"ext/back_end.py": "def build_wheel(*args, **options):\n    exit('no good')"})
+    done = world.cudafix("run", *SYNC)
+    assert done.returncode == 1 and done.stderr.count("no good") == 1
+
+
+@pytest.mark.parametrize("installer", ["uv"])
+def test_uv_sync_still_refuses_a_stale_lock_and_follows_a_new_one(project, world):
+    describe_app(project, ["torch"])
+    assert world.run("uv", "lock").returncode == 0
+    describe_app(project, ["torch"], torch="torch==2.100.0")
+    refused = world.cudafix("run", *SYNC, "--locked")
+    assert refused.returncode == world.run(*SYNC, "--locked").returncode != 0 and not project.built_with()
+    done = world.cudafix("run", *SYNC)
+    assert project.built_with()[:7] == "2.100.0" and "cudafix:" not in done.stderr
 
 
 @pytest.mark.parametrize("installer", ["uv"])

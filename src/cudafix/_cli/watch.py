@@ -9,13 +9,13 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import IO
 
 from .._consumers.failure import for_this_machine
 from .._diagnose.matcher import faults_in
 from .._lend import session
-from .._lend.command import Install, with_arguments
+from .._lend.command import Install
 from .._model.fault import Fault
 from .._output.notices import say
 from .._output.report import explanation
@@ -36,14 +36,14 @@ _END_BYTES = 1 << 16
 def run_and_watch(words: list[str], install: Install | None, explain: bool) -> int:
     with tempfile.TemporaryFile(buffering=0) as log:
 
-        def attempt(env: Mapping[str, str], more: Sequence[str] = ()) -> tuple[int, str]:
+        def attempt(words: list[str], env: Mapping[str, str]) -> tuple[int, str]:
             log.seek(0)
             log.truncate()
-            status = _run(with_arguments(words, more), env, log)
+            status = _run(words, env, log)
             log.seek(max(0, log.tell() - _END_BYTES))
             return status, log.read().decode(errors="replace")
 
-        status = session.run(install, attempt) if install else attempt(os.environ)[0]
+        status = session.run(words, install, attempt) if install else attempt(words, os.environ)[0]
         if explain and status and -status not in (*_FORWARDED, *_FROM_KEYBOARD, signal.SIGPIPE):
             say(f"{words[0]} failed\n\n{_explanation_of(log, status)}")
     if status < 0:  # End the way the command did.

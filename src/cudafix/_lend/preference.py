@@ -1,7 +1,7 @@
 """Inside a build by `uv sync`: whether the lent torch may be used, though the build has installed its own.
 
-`uv sync` takes no build constraint from outside, so a project that declares torch gets the newest. This runs
-in that build, which has neither `packaging` nor, before Python 3.11, a TOML reader.
+Where presync.py steps aside, a project that declares torch gets the newest. This runs in that
+build, which has neither `packaging` nor, before Python 3.11, a TOML reader.
 """
 
 from __future__ import annotations

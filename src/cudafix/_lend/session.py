@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
+from typing import Protocol
 
 from .._cache.roots import fits_in_command
 from .._consumers.torch.detect import installed_version
@@ -15,8 +16,8 @@ from .._probe.disk import Disk
 from .._probe.distributions import installed
 from .._probe.environments import has_cudafix, is_same
 from .._probe.interpreter import this_interpreter
-from . import borrower, loan
-from .command import Install
+from . import borrower, loan, presync
+from .command import Install, with_arguments
 from .replacing import replaces
 
 # How pip and uv say that a build's requirements can't be met, near a mention of torch.
@@ -24,17 +25,19 @@ _CONFLICT = re.compile(
     r"(?s)(conflict is caused by|No solution found when resolving|Conflicting URLs).{0,600}\btorch\b"
 )
 _BUILT = re.compile(r"Building (wheel|editable) for|\bBuilt\b")
+_INTERRUPTED = 130
+
+
+class Attempt(Protocol):
+    def __call__(self, words: list[str], env: Mapping[str, str]) -> tuple[int, str]:
+        """Runs a command. Returns its status and the end of its output."""
 
 
 def is_for_this_torch(install: Install) -> bool:
     return is_same(install.prefix, this_interpreter().prefix) and bool(installed_version())
 
 
-def run(install: Install, attempt: Callable[[Mapping[str, str], Sequence[str]], tuple[int, str]]) -> int:
-    """`attempt` runs the command under some variables and with more arguments.
-
-    It returns the status and the end of the output.
-    """
+def run(words: list[str], install: Install, attempt: Attempt) -> int:
     if install.installer == "pip" and not has_cudafix(this_interpreter()):
         reach = "only pip's builds that declare torch, and only on pip 25.3 or later"
         say(f"from outside this environment, cudafix reaches {reach}; install it there for the rest")
@@ -48,18 +51,32 @@ def run(install: Install, attempt: Callable[[Mapping[str, str], Sequence[str]], 
                 constraint = loan.lend(folder, install, this_interpreter(), "torch", env)
         except Exception as error:  # The install may well work without.
             say(f"can't lend torch to the builds: {type(error).__name__}: {error}")
-        status, output = attempt(
-            {**env, **constraint}, loan.more_arguments(folder, install) if constraint else ()
-        )
+        if constraint:
+            status, output = _attempt_with_loan(words, install, folder, {**env, **constraint}, attempt)
+        else:
+            status, output = attempt(words, env)
         if status > 0 and constraint and _CONFLICT.search(output) and _is_about_a_build(output):
             say(f"a project asks to be built with another torch than {version}; trying again with its own")
-            status, output = attempt(env, ())
+            status, output = attempt(words, env)
         if status == 0:
             built_for = borrower.builds_noted(folder)
             _check_builds(built_for, install.installer)
             if not (built_for or _BUILT.search(output)):
                 _tell_if_archs_had_no_effect()
     return status
+
+
+def _attempt_with_loan(
+    words: list[str], install: Install, folder: str, env: Mapping[str, str], attempt: Attempt
+) -> tuple[int, str]:
+    earlier = ""
+    first = presync.command(words, install, installed_version() or "", folder, env)
+    if first:
+        status, earlier = attempt(first, env)
+        if status < 0 or status == _INTERRUPTED or (status and "Failed to build" in earlier):
+            return status, earlier  # The sync would only spend as long on the same build.
+    status, output = attempt(with_arguments(words, loan.more_arguments(folder, install)), env)
+    return status, output if status else earlier + output
 
 
 def _is_about_a_build(output: str) -> bool:
