@@ -49,7 +49,7 @@ WORDINGS = (
     Wording(SHARED_LIBRARY, "PyOpenGL", r"error: \(['\"](?:could not find module ')?(egl|gl|osmesa)(?:: cannot open shared|' \(or one)", "OSError: ('EGL: cannot open shared object file: No such file or directory', 'EGL', None)"),
     Wording(PROGRAM, "setuptools, on Windows", r"command '([\w.+-]+)' failed: none", "error: command 'swig.exe' failed: None"),
     Wording(PROGRAM, "Meson", r"unknown compiler\(s\): \[.*\['(g\+\+|gcc|gfortran|nvcc|rustc)'", "meson.build:1:0: ERROR: Unknown compiler(s): [['c++'], ['g++'], ['clang++']]"),
-    Wording(PROGRAM, "sh", r"sh: (?:(?:line )?\d+: )?(.+?): (?:(?:command )?not found|no such file|permission denied)", "/bin/sh: 1: /usr/local/cuda/bin/nvcc: not found"),
+    Wording(PROGRAM, "sh", r"sh: (?:(?:line )?\d+: )?(?:\S+\.sh: )?(.+?): (?:(?:command )?not found|no such file|permission denied)", "/bin/sh: 1: /usr/local/cuda/bin/nvcc: not found"),
     Wording(PROGRAM, "pip, nvcc", r"cannot find (?:command|compiler) '([^']+)'", "ERROR: Cannot find command 'git' - do you have 'git' installed and in your PATH?"),
     Wording(PROGRAM, "setup.py", r"(?:could not|couldn't|cannot|can't|unable to) find (?:the )?['\"`]?([\w.+-]+)['\"`]? (?:executable|program|command)", 'AssertionError: Could not find "cmake" executable!'),
     Wording(PROGRAM, "make", r"(?:make\S*: execvp: |createprocess\(null, )([^\s:,]+)", "process_begin: CreateProcess(NULL, nvcc -c k.cu, ...) failed."),

@@ -21,6 +21,7 @@ _ISOLATED = re.compile(r"pip-build-env-|builds-v\d|installing build dependencies
 _OWN_TORCH = re.compile(r"(pip-build-env|builds-v\d)\S+[/\\]torch[/\\]")
 _COMMAND = r"(?m)^(\S*[$#>+] |.*\brun )?(\w+=\S+ )*"  # As a shell or Docker echoes one.
 _ISOLATION_OFF = re.compile(rf"{_COMMAND}(\S*python\S* -m )?(\S*/)?(pip|uv)\b.* --no-build-isolation")
+_BARE_SETUP_PY = re.compile(r"(?m)[$#>] (sudo )?(\w+=\S+ )*\S*python\S* setup\.py (install|build|develop)")
 _RAN = re.compile(rf"{_COMMAND}cudafix (?P<command>run|install)\b(?! +\()")
 _UNDER_CUDAFIX = re.compile(r"(?m)^cudafix: |cudafix\.builderror|/v1/toolkits/")
 _UV = re.compile(r"builds-v\d|\buv (pip|sync|add)\b|failed to (download and )?build `")
@@ -62,10 +63,16 @@ def circumstances_of(lines: Sequence[Line], failure: Line | None) -> Circumstanc
         downloaded="install" in ran or "cudafix: getting " in text,
         isolated=any(map(_ISOLATED.search, near)),
         own_torch=any(map(_OWN_TORCH.search, near)),
-        isolation_off="--no-build-isolation" in text and bool(_ISOLATION_OFF.search(text)),
+        isolation_off=_is_isolation_off(text),
         installer="uv" if _UV.search(text) else "pip",
         package=_package(text, failure.lower if failure else "") or _package_in_frames(lines, failure),
     )
+
+
+def _is_isolation_off(text: str) -> bool:
+    if "--no-build-isolation" in text:
+        return bool(_ISOLATION_OFF.search(text))
+    return " setup.py " in text and bool(_BARE_SETUP_PY.search(text))
 
 
 def _windows_votes(lines: Sequence[str]) -> int:

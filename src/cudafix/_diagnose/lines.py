@@ -39,7 +39,7 @@ _PREFIX = re.compile(
 )
 _GLOG_LEVELS = {"i": "info", "w": "warning", "e": "error"}
 _PLACE = r"(?::\d+(?::\d+)?|\(\d+(?:, ?\d+)?\)) ?: "
-COMPILER_ERROR = re.compile(rf"{_PLACE}(fatal |catastrophic )?error\b")
+COMPILER_ERROR = re.compile(rf"({_PLACE}|:\d+:\d+:)(fatal |catastrophic )?error\b")
 EXCEPTION = re.compile(
     r"([\w.]+error|[\w.]*(exception|interrupt|crash)|[\w.]+\.((exc|errors?)\.|invalid|unsupported)\w+)"
     r"(: |:?$|\(['\"]| {3,}traceback)"
@@ -54,6 +54,7 @@ _ERROR = re.compile(
     r"|^failed to build|\.\.\. error$|errors? detected in the compilation"
     r"|^fatal python error|^illegal instruction|\(core dumped\)|assertion [`'].*' failed|^no solution found"
     r"|^-- configuring incomplete|^stopiteration$|^failed \((errors|failures)=|\.{3}killed$|\)killed$"
+    r"|:\d+:\d+:error:|^\S+:\d+: \*\*\* |^thread '.*panicked at|^(\w+ )?build error: "
 )
 _WARNING = re.compile(
     r"^warning\b|^\S+ warning\b|: (\w*warning|note|remark)\b|^\w+warning:|^cmake (\w+ )?warning|^(note|hint):"

@@ -19,7 +19,7 @@ _OR_ELSEWHERE = ("cuda-home-wrong",)
 _NO_CUDA_HOME = r"cuda_home (environment variable )?(is |was )?(not set|none|not defined|not found|does not exist)"
 _CPU_TORCH = r"torch\S*\s.{0,20}\d\+(cpu|rocm)|torch-[\d.]+\+cpu|torch_extensions[/\\]py\d+_cpu|torch\.version\.cuda\W+(is )?none|cpuonly"
 _CUDAS_HEADER = r"(/cuda/std/|/cuda/__|/crt/|/cccl/|/thrust/|/cub/|/cuda_(fp|bf)\d+\.h|/cuda_runtime(_api)?\.h)\S*"
-_TORCHS_HEADER = r"[/\\]torch[/\\]include[/\\]\S+ ?: (fatal )?error"
+_TORCHS_HEADER = r"[/\\]torch[/\\](lib/)?include[/\\]\S+ ?: ?(fatal )?error"
 _LATER_CUDA_NAMES = r"cu(mem|tensormap|launch|graph|library|kernel|func)\w*|cu_[a-z]+_\w+|cuda(graph|launch|mem(?!cpy|set)|stream(?!$|_t)|func|devattr|getdriver|malloc|free|griddep|trigger)\w*|cublas(lt)?_(compute|matmul|tf32)\w+|cublascomputetype_t|cuda_r_\w+|__nv_(fp[468]|bfloat)\w+"
 _TORCHS_TOOLKIT = Fix("install the CUDA toolkit that the build needs: for torch, the version in torch.version.cuda")
 _SET_CUDA_PATH = windows(r'point CUDA_HOME and CUDA_PATH at the toolkit, as in: set "CUDA_HOME=C:\Program Files\NVIDIA GPU Computing Toolkit\CUDA\v12.8"')
@@ -41,8 +41,8 @@ CAUSES = (
             Rule("flash-attn, apex", r"nvcc was not found", "setup.py:118: UserWarning: flash_attn was requested, but nvcc was not found.", rank=SYMPTOM, in_warning=True, also=_OR_ELSEWHERE),
             Rule("flash-attn, mamba", r"name 'bare_metal_version' is not defined", "NameError: name 'bare_metal_version' is not defined", also=_OR_ELSEWHERE),
             Rule("setup.py", r"^typeerror: .*nonetype|winerror 2\]", "    subprocess.check_output([cuda_dir + \"/bin/nvcc\", \"-V\"])\nTypeError: unsupported operand type(s) for +: 'NoneType' and 'str'", near=r"bin.{1,4}nvcc['\"]|['\"]nvcc['\"]|bare_metal_version|join\(cuda_home", also=_OR_ELSEWHERE),
-            Rule("CMake, setup.py", r"no cuda compiler (was )?found|cuda compiler not found|error.*cuda_(home|path).* (must be|needs to be|to be) (set|defined)|error.*(please )?set (the )?\$?cuda_(home|path)", "No CUDA compiler found", also=_OR_ELSEWHERE),
-            Rule("setup.py", r"(error|exception): .*((cannot|can't|could not) find cuda(_home| in)|cuda is not availab|unknown runtime environment|cuda environment is invalid|invoking 'nvcc|install cuda tool?kit)", "NotImplementedError: Cuda is not available", rank=SYMPTOM, near=r"\A(?![\s\S]*(torch\.load|_lazy_init))", also=("cuda-home-wrong", "torch-not-cuda-build")),
+            Rule("CMake, setup.py", r"no cuda compiler (was )?found|cuda compiler not found|error.*cuda_(home|path).* (must be|needs to be|to be) (set|defined)|error.*(please )?set (the )?\$?cuda_(home|path)|\*\*\* .*\bcuda\w* (variable )?(is )?(not (defined|set)|undefined)", "No CUDA compiler found", also=_OR_ELSEWHERE),
+            Rule("setup.py", r"(error|exception): .*((cannot|can't|could not) find cuda(_home| in)|(?<!\.)cuda is not availab|torch\.cuda is not availab|unknown runtime environment|cuda environment is invalid|invoking 'nvcc|install cuda tool?kit)", "NotImplementedError: Cuda is not available", rank=SYMPTOM, near=r"\A(?![\s\S]*(torch\.load|_lazy_init))", also=("cuda-home-wrong", "torch-not-cuda-build")),
         ),
     ),
     Cause(
@@ -54,6 +54,7 @@ CAUSES = (
             Rule("torch's CMake files", r"conflicting cuda installs|but the cuda headers say|findcuda says cuda version", "Found two conflicting CUDA installs:", also=("toolkit-parts-mismatch",)),
             Rule("CuPy", r"nvcc path != cuda_path", "*** WARNING: nvcc path != CUDA_PATH\na.cpp:1:23: fatal error: cublas_v2.h: No such file or directory", near=r"fatal error|cannot find", rank=ROOT, in_warning=True),
             Rule("sh", r".*/(bin|nvcc|lib64)/bin/nvcc", "/bin/sh: 1: /usr/local/cuda/bin/bin/nvcc: not found", PROGRAM, rank=ROOT),
+            Rule("setuptools", r"command '\S*/(bin|nvcc|lib64)/bin/nvcc' failed", "error: command '/usr/local/cuda/bin/bin/nvcc' failed with exit status 1"),
             Rule("sh", r"/bin/nvcc\W+(not found|no such)|no such.*/bin/nvcc|" + _NO_CUDA_HOME, "$ which nvcc\n/opt/cuda/bin/nvcc\n/bin/sh: 1: /usr/local/cuda/bin/nvcc: not found", near=r"(?m)^/\S+/bin/nvcc$|^cuda compilation tools", also=("nvcc-missing",)),
             Rule("CMake", r"failed to detect a default cuda architecture|the cuda compiler identification is unknown", "Failed to detect a default CUDA architecture.", rank=SYMPTOM, also=("nvcc-missing", "host-compiler-too-new")),
             Rule("CMake", r"not able to compile a simple", 'CMake Error at CMakeTestCUDACompiler.cmake:46 (message):\n  The CUDA compiler "/usr/bin/nvcc" is not able to compile a simple test program.', near=r"cmaketestcudacompiler", rank=SYMPTOM, also=("host-compiler-too-new", "nvcc-too-old")),
@@ -69,6 +70,7 @@ CAUSES = (
             Rule("sh", r"sh: .*(not found|no such file|permission denied|is a directory)", "/opt/my cuda/bin/nvcc -c k.cu\n/bin/sh: 1: /opt/my: not found", near=r"(?m)(^|\] )/[^\s:]+( [\w()+.-]+)+(/[^\s:]+)?/bin/nvcc\s+-", rank=ROOT),
             Rule("gcc, ld", r"not found|no such file|cannot find", "c++ -I:/usr/local/cuda/include -c k.cpp\nk.cpp:1:10: fatal error: cuda.h: No such file or directory", near=r"(?m)cuda_home\W{1,4}(:/|/[^\s:'\"]+:(/|['\"]|$)|\w:[^'\"\n]*;)|(-i|-l|-isystem )(:/|/[^\s:]*cuda[^\s:]*:/)", rank=ROOT),
             Rule("cmd.exe", r"^(\S+: )?['\"]c:[\\/]program['\"] ", r"'C:\Program' is not recognized as an internal or external command,", rank=ROOT),
+            Rule("setuptools", r"command '(:|/[^':]*:)[^']*/nvcc' failed", "error: command '/opt/cuda:/usr/local/cuda/bin/nvcc' failed with exit status 1"),
             Rule("nvcc", r"a single input file is required", "nvcc -I/opt/my cuda/include -c k.cu\nnvcc fatal   : A single input file is required for a non-link phase when an outputfile is specified", near=r" -(i|isystem )\S+ [^\s-]*cuda\S*[/\\].*\n.*single input|cuda_home=['\"]?/\S+ \S*cuda", also=("source-error",)),
             Rule("ninja, make", r"build stopped|\*\*\* |^failed: ", ":/usr/local/cuda/bin/nvcc -c k.cu\nninja: build stopped: subcommand failed.", near=r"(?m)(^|\] )(:/|/\S+:/|/[^\s:]+( [\w()+.-]+)+/)\S*bin/nvcc\s", rank=SYMPTOM),
         ),
@@ -148,6 +150,7 @@ CAUSES = (
         rules=(
             # Where a template of torch's is misused, the compiler says what needed it or what did not match.
             Rule("gcc, nvcc, MSVC", _TORCHS_HEADER + r"(?!.*(static.assert|no match|no instance|cannot convert|no suitable|incomplete type|deleted function|abstract class|no such file|#error))", "/site/torch/include/ATen/core/List_inl.h:202:52: error: need 'typename' before 'decltype'", rank=FIRST_ERROR, also=("source-error",)),
+            Rule("MSVC", r"lnk2001.*__tls_\w+\?init@.*lazy_init_num_threads", "k.obj : error LNK2001: unresolved external symbol __imp___tls_offset_?init@?1??lazy_init_num_threads@internal@at@@YAXXZ@4_NA"),
         ),
     ),
     Cause(
@@ -163,6 +166,7 @@ CAUSES = (
             Rule("ld", r"(c10|torch)_cuda\w*", "/usr/bin/ld: cannot find -lc10_cuda", LIBRARY),
             Rule("the loader", r"(c10|torch)_cuda", "ImportError: libc10_cuda.so: cannot open shared object file: No such file or directory", SHARED_LIBRARY, also=("torch-abi-mismatch",)),
             Rule("xFormers", r"\(you have [\d.]+\+(cpu|rocm)", "PyTorch 2.1.0+cu121 with CUDA 1201 (you have 2.1.0+cpu)", rank=ROOT, in_warning=True),
+            Rule("setup.py", r"(error|exception): .*cpu (version|build|mode) is not (implemented|supported)", "  File \"setup.py\", line 9, in <module>\nException: CPU version is not implemented", near=r"setup\.py", rank=SYMPTOM, also=("nvcc-missing", "arch-list-empty")),
             Rule("torch", r"^typeerror: expected string or bytes", "    match = self._regex.search(version)\nTypeError: expected string or bytes-like object", near=r"_check_cuda_version|no cuda runtime is found|_regex\.search\(version\)", rank=SYMPTOM),
         ),
     ),
