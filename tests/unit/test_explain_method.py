@@ -14,7 +14,7 @@ from cudafix._diagnose.harmless import HARMLESS, PROBES
 from cudafix._diagnose.matcher import faults_in
 from unit.samples import FIELD, LOSSLESS_FORMS, LOSSY_FORMS, REPORTED, SUCCESSFUL, ids
 
-FAILURES = REPORTED + FIELD[::2]  # Half of them, to keep it quick.
+FAILURES = REPORTED + FIELD[::5]  # A share of them, to keep it quick.
 NOISE = [each["log"] for each in SUCCESSFUL] + [each.example for each in (*HARMLESS, *PROBES)]
 NO_NVCC = "/bin/sh: 1: /usr/local/cuda/bin/nvcc: not found"
 

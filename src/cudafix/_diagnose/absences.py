@@ -24,9 +24,10 @@ _WORD = r"(?<![^\s'\"`])([^\s'\"`]+)"
 # fmt: off
 WORDINGS = (
     Wording(HEADER, "gcc", rf"(?:\d|>|cc1\w*): (?:fatal )?error: {_FILE}: no such file", "k.cu:1:10: fatal error: cudnn.h: No such file or directory"),
-    Wording(HEADER, "gcc", rf"^fatal error: {_FILE}: no such file", "fatal error: cudnn.h: No such file or directory"),
+    Wording(HEADER, "gcc", rf"^(?:fatal error: |(?=\S+\.(?:h|hpp|cuh):)){_FILE}: no such file", "fatal error: cudnn.h: No such file or directory"),
     Wording(HEADER, "clang", rf"error: '{_FILE}' file not found", "k.cpp:1:10: fatal error: 'cudnn.h' file not found"),
     Wording(HEADER, "MSVC", rf"c1083:[^'\"]*['\"]{_FILE}", "k.cpp(1): fatal error C1083: Cannot open include file: 'cudnn.h': No such file or directory"),
+    Wording(HEADER, "MSVC, under nvcc", rf"c1083:.*: {_HEADER_FILE}: ", "crtdefs.h(10): fatal error C1083: ????????: corecrt.h: No such file or directory"),
     Wording(HEADER, "NVRTC", rf"open source file \"{_FILE}", 'k.cu(1): catastrophic error: cannot open source file "cuda_fp16.h"'),
     Wording(HEADER, "tcc", rf"include file '{_FILE}' not found", "main.c:5: error: include file 'Python.h' not found"),
     Wording(HEADER, "gcc, translated", rf":\d+: ?(?:[^:]*(?:fatal|schwerwiegend)[^:]*:|\?+:?) ?{_HEADER_FILE} ?[:?]", "k.cu:1:10: erreur fatale: cudnn.h : Aucun fichier ou dossier de ce type"),

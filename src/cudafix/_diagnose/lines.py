@@ -42,7 +42,7 @@ _PLACE = r"(?::\d+(?::\d+)?|\(\d+(?:, ?\d+)?\)) ?: "
 COMPILER_ERROR = re.compile(rf"({_PLACE}|:\d+:\d+:)(fatal |catastrophic )?error\b")
 EXCEPTION = re.compile(
     r"([\w.]+error|[\w.]*(exception|interrupt|crash)|[\w.]+\.((exc|errors?)\.|invalid|unsupported)\w+)"
-    r"(: |:?$|\(['\"]| {3,}traceback)"
+    r"( *: |:?$|\(['\"]| {3,}traceback)"
 )
 _NO_METRIC = r"(?![ :=]*\d*\.\d)"  # As in `error: 0.2`.
 _ERROR = re.compile(

@@ -26,7 +26,7 @@ CAUSES = (
             Rule("FlashInfer", r"flashinfer requires gpus with sm", "RuntimeError: FlashInfer requires GPUs with sm75 or higher", rank=ROOT, also=("arch-list-empty", "nvcc-too-old"), advice='it also says this where it sees no GPU, or one that nvcc is too old for: set FLASHINFER_CUDA_ARCH_LIST, as in "9.0a", and see `cudafix doctor`'),
             Rule("Triton", r"llvm error: (cannot select: intrinsic %llvm\.nvvm|unsupported rounding mode)|not supported in this architecture|too old to be supported by the triton|computecapability not supported|unexpected mma layout version", "LLVM ERROR: Cannot select: intrinsic %llvm.nvvm.shfl.sync.bfly.i32", advice="this Triton can't compile that for this GPU: upgrade torch and Triton for a new GPU, and use float16 or an older Triton for an old one"),
             Rule("many projects", r"error\b.*(compute capability (below|lower|less)|unsupported (arch\b|architecture|compute capability|sm\b|gpu\b)|(requires?|needs) (a gpu with )?(compute capability|sm_?\d\d))", "RuntimeError: GPUs with compute capability below 7.0 are not supported.", rank=SYMPTOM),
-            Rule("nvcc", r"identifier \"(__h(fma|add|mul|sub)2?|__dp4a|__nanosleep)\" is undefined", 'k.cu(654): error: identifier "__hfma2" is undefined', also=("nvcc-too-old",), advice="the code needs a newer GPU than the oldest in TORCH_CUDA_ARCH_LIST: take that one out"),
+            Rule("nvcc", r"identifier \"(__h(fma|add|mul|sub)2?|__dp4a|__nanosleep)\" is undefined|incomplete type \"nvcuda::wmma::fragment", 'k.cu(654): error: identifier "__hfma2" is undefined', also=("nvcc-too-old",), advice="the code needs a newer GPU than the oldest in TORCH_CUDA_ARCH_LIST: take that one out"),
         ),
     ),
     Cause(

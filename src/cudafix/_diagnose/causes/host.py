@@ -8,7 +8,7 @@ _SYSTEM_FILES = "|".join(pattern for pattern, _, _ in SYSTEM_PACKAGES)
 _STANDARD_HEADER = r"(/c\+\+/|/bits/|/usr/include/\w+\.h|stdlib\.h|wchar\.h|intrin\.h|[/\\]msvc[/\\])\S*\(\d+\): error"
 _KILLED = r"(^|\d )killed($|\s{2,}\S|: 9| \S+ -)|[:|>)\]] ?killed$"
 _KILLED_IN_A_BUILD = r"failed: ((?!build stopped|traceback)[\s\S])*killed|killed[\s\S]*(build stopped|\*\*\* |error: command)"
-_NO_OBJECT = r"\.(o|obj)'?:? ?no such file|cannot find \S+\.o\b|cannot open input file '.*\.obj'"
+_NO_OBJECT = r"\.(o|obj)'?:? ?no such file|\.o: ?[^\x00-\x7f]|cannot find \S+\.o\b|cannot open input file '.*\.obj'"
 _DEVELOPER_PROMPT = 'build in Visual Studio\'s x64 Native Tools prompt, after: set DISTUTILS_USE_SDK=1'
 _BUILD_TOOLS = 'if there is no such prompt, install Visual Studio Build Tools with "Desktop development with C++"'
 CLEARS_LOCK = use_setup("clears a dead build's lock")
@@ -58,7 +58,7 @@ CAUSES = (
             Rule("FlashInfer, tvm-ffi", r"(.*/)?ninja(-build)?", "FileNotFoundError: [Errno 2] No such file or directory: 'ninja'", PROGRAM),
             Rule("ninja's launcher", r"ninja", "ModuleNotFoundError: No module named 'ninja'", MODULE),
             Rule("CMake, Meson", r"build program corresponding to \"ninja\"|could not detect ninja|version of ninja .* less than|ninja version .* incompatible|'\S*ninja' '--version'|/bin/ninja: .*(bad interpreter|cannot execute|not found)", 'CMake was unable to find a build program corresponding to "Ninja".'),
-            Rule("ld, the loader", _NO_OBJECT + r"|\.so: cannot open shared", "1.11.1\ng++: error: build/k.o: No such file or directory", near=r"(?m)'ninja', ?'--version'|ninja --version|^1\.1\d\.\d(\.git[\w.-]*)?$", advice="torch was edited to run `ninja --version`, which builds nothing: reinstall torch, and read the real error"),
+            Rule("ld, the loader", _NO_OBJECT + r"|\.so: cannot open shared|^importerror: no module named '", "1.11.1\ng++: error: build/k.o: No such file or directory", near=r"(?m)'ninja', ?'--version'|ninja --version|^1\.1\d\.\d(\.git[\w.-]*)?$", advice="torch was edited to run `ninja --version`, which builds nothing: reinstall torch, and read the real error"),
             Rule("ld", r"temp\.(linux|win)\S+(" + _NO_OBJECT + r")|cannot open input file '.*temp\.win.*\.obj'", "g++: error: build/temp.linux-x86_64-3.8/k.o: No such file or directory", rank=SYMPTOM),
         ),
     ),
@@ -73,7 +73,7 @@ CAUSES = (
             Rule("setuptools", r"visual c\+\+ [\d.]+ (or greater )?is required|unable to find vcvars|command 'cl(\.exe)?' failed(: none|$)|distutils_use_sdk is not set", "error: Microsoft Visual C++ 14.0 or greater is required."),
             Rule("ninja", r"createprocess failed: the system cannot find", "CreateProcess failed: The system cannot find the file specified."),
             Rule("CMake", r"could not find any instance of visual studio|'nmake' '-\?'|could not create named generator visual", "could not find any instance of Visual Studio.", rank=ROOT),
-            Rule("Triton, Inductor, StyleGAN", r"(could not|cannot|unable to|failed to) (find|locate) (msvc|a supported microsoft visual)|compiler: cl is not found|(cl\.exe'?|msvc) (was |is )?not found", "RuntimeError: Compiler: cl is not found.", in_warning=True),
+            Rule("Triton, Inductor, StyleGAN", r"(could not|cannot|unable to|failed to) (find|locate) (msvc|a supported microsoft visual)|compiler: cl is not found|(cl\.exe\W?|msvc) (was |is )?not found", "RuntimeError: Compiler: cl is not found.", in_warning=True),
             Rule("torch", r"checking compiler version for cl|^cl: \[winerror 2\]", "UserWarning: Error checking compiler version for cl: [WinError 2] The system cannot find the file specified", rank=SYMPTOM, in_warning=True),
             Rule("MSVC", r"(corecrt\w*|crtdefs|crtdbg|basetsd|io|windows|winsock2|winapifamily|vcruntime)\.h", "pyconfig.h(59): fatal error C1083: Cannot open include file: 'io.h': No such file or directory", HEADER, advice="add the Windows SDK in the Visual Studio Installer, and " + _DEVELOPER_PROMPT),
             Rule("MSVC", r"c1083:.*['\"](c(std\w+|math|string|assert)|std(def|io|lib|int)\.h|iostream|vector|string|memory|algorithm|atomic|array|utility|type_traits|limits|functional)['\"]", "k.h(5): fatal error C1083: Cannot open include file: 'cstdint': No such file or directory", rank=ROOT),
@@ -150,7 +150,7 @@ CAUSES = (
         fixes=(linux("point CC and CXX at this machine's own gcc and g++"), windows("build in the x64 Native Tools prompt; the plain developer prompt is for x86")),
         rules=(
             Rule("ld", r"cannot find -l(torch|c10)", "ld: skipping incompatible lib/libtorch_cpu.so when searching for -ltorch_cpu\nld: cannot find -ltorch_cpu", near=r"skipping incompatible \S*lib(torch|c10)", rank=ROOT),
-            Rule("ld, MSVC", r"file in wrong format|intrinsics\.hpp\S* error: asm operand type size|\.win32\S+win_amd64\.pyd : fatal error|machine type '\w+' conflicts with target machine", "/usr/bin/ld: libc10.so: error adding symbols: file in wrong format"),
+            Rule("ld, MSVC", r"file in wrong format|intrinsics\.hpp\S* error: asm operand type size|allocation function must be of type \"size_t\"|\.win32\S+win_amd64\.pyd : fatal error|machine type '\w+' conflicts with target machine", "/usr/bin/ld: libc10.so: error adding symbols: file in wrong format"),
         ),
     ),
     Cause(

@@ -40,8 +40,9 @@ CAUSES = (
             Rule("tvm-ffi, TileLang, torch", r"cuda (toolkit |installation )?(was )?not found|no cuda toolkit found|(could not|cannot|failed to) (automatically )?(find|detect|locate) (the )?cuda(toolkit(?!.*(cudart|include|unsuitable))| toolkit| installation| path| root| libraries|\W*$| \((?!.*(cudart|include)))", "RuntimeError: Could not find CUDA installation. Please set CUDA_HOME environment variable.", also=_OR_ELSEWHERE),
             Rule("flash-attn, apex", r"nvcc was not found", "setup.py:118: UserWarning: flash_attn was requested, but nvcc was not found.", rank=SYMPTOM, in_warning=True, also=_OR_ELSEWHERE),
             Rule("flash-attn, mamba", r"name 'bare_metal_version' is not defined", "NameError: name 'bare_metal_version' is not defined", also=_OR_ELSEWHERE),
+            Rule("ninja, on Windows", r"createprocess failed", "[1/2] C:\\env\\bin\\nvcc -c k.cu -o k.cuda.o\nFAILED: k.cuda.o\nCreateProcess failed: The system cannot find the file specified.", near=r"\A(?![\s\S]*\bcl(\.exe)?[ :])[\s\S]*failed: \S*\.cuda\.o", also=("cuda-home-wrong", "msvc-not-found")),
             Rule("setup.py", r"^typeerror: .*nonetype|winerror 2\]", "    subprocess.check_output([cuda_dir + \"/bin/nvcc\", \"-V\"])\nTypeError: unsupported operand type(s) for +: 'NoneType' and 'str'", near=r"bin.{1,4}nvcc['\"]|['\"]nvcc['\"]|bare_metal_version|join\(cuda_home", also=_OR_ELSEWHERE),
-            Rule("CMake, setup.py", r"no cuda compiler (was )?found|cuda compiler not found|error.*cuda_(home|path).* (must be|needs to be|to be) (set|defined)|error.*(please )?set (the )?\$?cuda_(home|path)|\*\*\* .*\bcuda\w* (variable )?(is )?(not (defined|set)|undefined)", "No CUDA compiler found", also=_OR_ELSEWHERE),
+            Rule("CMake, setup.py", r"no cuda compiler (was )?found|cuda compiler not found|nvcc not in path|error.*cuda_(home|path|toolkit_root_dir).* (must be|needs to be|to be) (set|defined)|error.*(please )?set (the )?\$?cuda_(home|path)|\*\*\* .*\bcuda\w* (variable )?(is )?(not (defined|set)|undefined)", "No CUDA compiler found", also=_OR_ELSEWHERE),
             Rule("setup.py", r"(error|exception): .*((cannot|can't|could not) find cuda(_home| in)|(?<!\.)cuda is not availab|torch\.cuda is not availab|unknown runtime environment|cuda environment is invalid|invoking 'nvcc|install cuda tool?kit)", "NotImplementedError: Cuda is not available", rank=SYMPTOM, near=r"\A(?![\s\S]*(torch\.load|_lazy_init))", also=("cuda-home-wrong", "torch-not-cuda-build")),
         ),
     ),
@@ -150,7 +151,7 @@ CAUSES = (
         rules=(
             # Where a template of torch's is misused, the compiler says what needed it or what did not match.
             Rule("gcc, nvcc, MSVC", _TORCHS_HEADER + r"(?!.*(static.assert|no match|no instance|cannot convert|no suitable|incomplete type|deleted function|abstract class|no such file|#error))", "/site/torch/include/ATen/core/List_inl.h:202:52: error: need 'typename' before 'decltype'", rank=FIRST_ERROR, also=("source-error",)),
-            Rule("MSVC", r"lnk2001.*__tls_\w+\?init@.*lazy_init_num_threads", "k.obj : error LNK2001: unresolved external symbol __imp___tls_offset_?init@?1??lazy_init_num_threads@internal@at@@YAXXZ@4_NA"),
+            Rule("MSVC", r"'std': ambiguous symbol.*compiled_autograd|lnk2001.*__tls_\w+\?init@.*lazy_init_num_threads", "k.obj : error LNK2001: unresolved external symbol __imp___tls_offset_?init@?1??lazy_init_num_threads@internal@at@@YAXXZ@4_NA"),
         ),
     ),
     Cause(
@@ -166,6 +167,7 @@ CAUSES = (
             Rule("ld", r"(c10|torch)_cuda\w*", "/usr/bin/ld: cannot find -lc10_cuda", LIBRARY),
             Rule("the loader", r"(c10|torch)_cuda", "ImportError: libc10_cuda.so: cannot open shared object file: No such file or directory", SHARED_LIBRARY, also=("torch-abi-mismatch",)),
             Rule("xFormers", r"\(you have [\d.]+\+(cpu|rocm)", "PyTorch 2.1.0+cu121 with CUDA 1201 (you have 2.1.0+cpu)", rank=ROOT, in_warning=True),
+            Rule("Stable Diffusion web UI", r"torch is not able to use gpu", "RuntimeError: Torch is not able to use GPU", rank=SYMPTOM, also=("driver-too-old",)),
             Rule("setup.py", r"(error|exception): .*cpu (version|build|mode) is not (implemented|supported)", "  File \"setup.py\", line 9, in <module>\nException: CPU version is not implemented", near=r"setup\.py", rank=SYMPTOM, also=("nvcc-missing", "arch-list-empty")),
             Rule("torch", r"^typeerror: expected string or bytes", "    match = self._regex.search(version)\nTypeError: expected string or bytes-like object", near=r"_check_cuda_version|no cuda runtime is found|_regex\.search\(version\)", rank=SYMPTOM),
         ),
