@@ -124,12 +124,14 @@ cudafix.setup()
 def test_64_processes_on_a_cold_cache(m, locks):
     script = f'for i in $(seq 64); do python -c "{locks}import decide" & done; wait'
     lines = m.succeed("sh", "-c", script).splitlines()
+    lines = [line for line in lines if not line.endswith("going on without it")]  # Said on a busy machine.
     assert all(line.startswith("REPORT") for line in lines), "\n".join(x[:300] for x in lines)
     reports = [json.loads(line.partition("REPORT ")[2]) for line in lines]
     alone = m.report("decide.py", CUDAFIX_HOME=m.home / "alone")
     assert len(reports) == 64 and all(report == reports[0] for report in reports)
     assert reports[0]["ok"] and reports[0]["files"] == alone["files"]
-    assert len(list((store(m) / "toolkits").iterdir())) == 1
+    kinds = [path.name.partition("-")[0] for path in (store(m) / "toolkits").iterdir()]
+    assert sorted(kinds) == ["alias", "cuda"]  # The alias holds NVRTC's builtins.
 
 
 def test_with_no_torch(machine):

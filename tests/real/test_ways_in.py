@@ -115,7 +115,7 @@ def test_torchrun_on_two_nodes_that_share_a_home(machine, torch):
     assert "4 ranks loaded the kernel" in outputs[0], outputs
     assert [output.count("cudafix: using CUDA_HOME") for output in outputs] == [1, 1]
     assert len(re.findall(r"\[1/2\] .*nvcc", "".join(outputs))) == 1
-    assert len(list(m.home.glob(".cache/cudafix/v1/toolkits/*"))) == 1
+    assert len(list(m.home.glob(".cache/cudafix/v1/toolkits/cuda-*"))) == 1
     assert len(list(m.home.glob(".cache/cudafix/v1/plans/*"))) == 2
 
 
