@@ -28,7 +28,7 @@ def build_wheel(folder, *args, **options):
     seen = [name for name in ("helper", "unrelated") if importlib.util.find_spec(name)]
     tool = __import__("tool").VERSION if importlib.util.find_spec("tool") else None
     with zipfile.ZipFile(f"{folder}/ext-1-py3-none-any.whl", "w") as wheel:
-        wheel.writestr("ext.py", f"print({torch.version.__version__!r}, {seen}, {tool})")
+        wheel.writestr("ext.py", f"print({torch.version.__version__.partition('+')[0]!r}, {seen}, {tool})")
         info = "ext-1.dist-info"
         wheel.writestr(f"{info}/METADATA", "Metadata-Version: 2.1\\nName: ext\\nVersion: 1\\n" + DEPENDS)
         wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n")
@@ -46,7 +46,8 @@ def prepare_metadata_for_build_wheel(folder, *args, **options):
 
 
 def torch_files(version):
-    return {"torch/__init__.py": "", "torch/version.py": f"__version__ = '{version}'\ncuda = None\n"}
+    """As on PyPI, the wheel's own version lacks the label."""
+    return {"torch/__init__.py": "", "torch/version.py": f"__version__ = '{version}+cu128'\ncuda = None\n"}
 
 
 class Project:
@@ -170,7 +171,7 @@ def test_the_user_is_told_if_named_architectures_had_no_effect(project, world):
 def test_a_project_that_pins_another_torch_gets_it_and_the_user_is_told(project):
     done = project.install(["torch==2.98.0"])
     assert (done.returncode, project.built_with()[:6]) == (0, "2.98.0"), done.stderr
-    assert "ext is built for torch 2.98.0, but this environment has torch 2.99.0" in done.stderr
+    assert "ext is built for torch 2.98.0+cu128, but this environment has torch 2.99.0" in done.stderr
     assert ("cudafix run -- uv pip install" in done.stderr) == (project.installer == "uv")
     assert done.stderr.rstrip().endswith(f" {project.world.folder}/ext")
 
@@ -184,14 +185,14 @@ def test_a_command_that_upgrades_torch_builds_for_the_new_one(project):
 @both
 def test_a_dependency_that_replaces_torch_is_told_of_and_no_stand_in_is_installed(project):
     done = project.install(["torch"], "--force-reinstall", depends="Requires-Dist: torch\n")
-    assert "ext is built for torch 2.99.0, but this environment has torch 2.100.0" in done.stderr
+    assert "ext is built for torch 2.99.0+cu128, but this environment has torch 2.100.0" in done.stderr
     assert "2.100.0" in (project.site / "torch/version.py").read_text()
 
 
 @pytest.mark.parametrize("installer", ["pip"])
 def test_under_the_hook_alone_the_user_is_told(project):
     done = project.install(["torch"], through=(), CUDAFIX="1")
-    assert "ext is built for torch 2.100.0, but this environment has torch 2.99.0" in done.stderr
+    assert "ext is built for torch 2.100.0+cu128, but this environment has torch 2.99.0" in done.stderr
 
 
 @pytest.mark.parametrize("installer", ["pip"])
@@ -267,6 +268,30 @@ def test_uv_sync_builds_nothing_that_it_would_not_build_alone(project, world):
 
 
 @pytest.mark.parametrize("installer", ["uv"])
+def test_uv_sync_from_a_folder_below(project, world):
+    describe_app(project, ["torch"])
+    (world.folder / "below").mkdir()
+    done = world.cudafix("run", *SYNC, "--directory", "below")
+    assert (done.returncode, project.built_with()[:6]) == (0, "2.99.0"), done.stderr
+
+
+@pytest.mark.parametrize("installer", ["uv"])
+def test_a_sync_into_a_new_environment_tells_of_a_build_for_another_torch(project, world):
+    describe_app(project, ["torch"])
+    done = world.cudafix("run", "uv", "sync", "--python", str(world.executable))
+    assert done.returncode == 0 and (world.folder / ".venv").exists()
+    assert "ext is built for torch 2.100.0+cu128, but this environment has torch 2.99.0" in done.stderr
+
+
+@pytest.mark.parametrize("installer", ["uv"])
+def test_a_sync_that_uninstalls_cudafix_still_ends_well(project, world):
+    describe_app(project, ["torch==2.98.0"])
+    done = world.cudafix("run", "uv", "sync", "--active")
+    assert not (project.site / "cudafix/__init__.py").exists()
+    assert done.returncode == 0 and "ext is built for torch 2.98.0" in done.stderr, done.stderr
+
+
+@pytest.mark.parametrize("installer", ["uv"])
 def test_a_build_that_fails_under_uv_sync_is_not_repeated(project, world):
     describe_app(project, ["torch"])
     write(world.folder, {"ext/back_end.py": "def build_wheel(*args, **options):\n    exit('no good')"})
@@ -324,7 +349,8 @@ def test_whether_a_project_accepts_this_torch_for_its_build(requires, is_accepte
         ("/v/bin/pip --python=/o/bin/python install x", "/o", False),
         ("uv pip install -P torch x", "/active", True),
         ("uv pip install --system x", "/usr", False),
-        ("uv sync", ".venv", True),
+        ("uv sync", "{here}/.venv", True),
+        ("uv sync --project absent/below", "{here}/.venv", True),
         ("env A=1 VIRTUAL_ENV=/o uv pip install x", "/o", False),
         ("env -i uv pip install x", None, None),
         ("uv run pytest", None, None),
@@ -334,6 +360,7 @@ def test_whether_a_project_accepts_this_torch_for_its_build(requires, is_accepte
 def test_reading_a_command(tmp_path, monkeypatch, line, prefix, is_replaced):
     files = {
         "pins.txt": "\ufefftorch==2.8.0 \\\r\n --hash=x\r\n",
+        "pyproject.toml": "",
         "uv.lock": 'name = "torch"\nversion = "2.8.0"',
     }
     write(tmp_path, files)
@@ -341,6 +368,6 @@ def test_reading_a_command(tmp_path, monkeypatch, line, prefix, is_replaced):
     for words in (line.split(), ["sh", "-c", line.replace("<", "\\<")]):
         install = parse(words, {"VIRTUAL_ENV": "/active", "PATH": "/usr/bin"})
         assert (install and install.prefix, install and replaces(install, "torch", "2.9.1")) == (
-            prefix,
+            prefix and prefix.format(here=tmp_path),
             is_replaced,
         )

@@ -36,7 +36,7 @@ def main(args: argparse.Namespace) -> int:
             os.environ.pop("LC_CTYPE", None)
         if _has_no_interpreter_line(words[0]):  # Shells and `env` hand such a script to sh.
             words = ["/bin/sh", shutil.which(words[0]) or words[0], *words[1:]]
-        install = _install_with_this_torch(words)
+        install = _install_to_watch(words)
         if args.explain or install:
             from .watch import run_and_watch
 
@@ -49,13 +49,13 @@ def main(args: argparse.Namespace) -> int:
         return 127 if isinstance(error, (FileNotFoundError, ValueError)) else 126
 
 
-def _install_with_this_torch(words: list[str]) -> Install | None:
+def _install_to_watch(words: list[str]) -> Install | None:
     install = parse(words, os.environ) if switch("CUDAFIX") else None
     if install is None:
         return None
-    from .._lend.session import is_for_this_torch
+    from .._lend.session import is_worth_watching
 
-    return install if is_for_this_torch(install) else None
+    return install if is_worth_watching(install) else None
 
 
 def _apply_options(args: argparse.Namespace) -> bool:

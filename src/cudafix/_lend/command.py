@@ -9,6 +9,9 @@ import shlex
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+
+from .._probe.reading import read
 
 
 @dataclass(frozen=True)
@@ -16,7 +19,11 @@ class Install:
     installer: str  # "pip" or "uv"
     prefix: str  # The environment that it installs into.
     arguments: tuple[str, ...]  # After the subcommand, with each `--flag=value` as two words.
-    follows_lock: bool
+    project: str = ""  # For `uv sync` and `uv add`: the folder of the lock.
+
+    @property
+    def follows_lock(self) -> bool:
+        return bool(self.project)
 
 
 def parse(words: Sequence[str], env: Mapping[str, str]) -> Install | None:
@@ -35,16 +42,18 @@ def parse(words: Sequence[str], env: Mapping[str, str]) -> Install | None:
     rest = [piece for word in rest for piece in (word.split("=", 1) if word.startswith("--") else [word])]
     prefix = _prefix_of(program)
     if re.fullmatch(r"pip[\d.]*", name) and {"install", "wheel"} & set(rest):
-        return Install("pip", _named_prefix(rest) or prefix, tuple(rest), False)
+        return Install("pip", _named_prefix(rest) or prefix, tuple(rest))
     if name == "uv" and (("pip" in rest and "install" in rest) or rest[:1] == ["build"]):
         active = env.get("VIRTUAL_ENV") or env.get("CONDA_PREFIX") or ".venv"
         if "--system" in rest or env.get("UV_SYSTEM_PYTHON"):
             active = _prefix_of(shutil.which("python3", path=env.get("PATH")) or "")
         named = _named_prefix([*rest, "-p", env.get("UV_PYTHON", "")])
-        return Install("uv", named or (prefix if is_module else active), tuple(rest), False)
+        return Install("uv", named or (prefix if is_module else active), tuple(rest))
     if name == "uv" and {"sync", "add"} & set(rest[:3]):
         chosen = env.get("VIRTUAL_ENV") if "--active" in rest else None
-        return Install("uv", chosen or env.get("UV_PROJECT_ENVIRONMENT") or ".venv", tuple(rest), True)
+        project = _project_of(rest, env)
+        own = os.path.join(project, env.get("UV_PROJECT_ENVIRONMENT") or ".venv")
+        return Install("uv", chosen or own, tuple(rest), project)
     return None
 
 
@@ -56,6 +65,21 @@ def with_arguments(words: Sequence[str], more: Sequence[str]) -> list[str]:
 
 def _is_shell_line(words: Sequence[str]) -> bool:
     return len(words) == 3 and os.path.basename(words[0]) in ("sh", "bash", "zsh") and words[1] == "-c"
+
+
+def _project_of(arguments: list[str], env: Mapping[str, str]) -> str:
+    """uv takes the nearest pyproject.toml. A workspace's member has no lock, but shares the root's."""
+    values = dict(zip(arguments, arguments[1:]))
+    named = values.get("--project") or env.get("UV_PROJECT", "")
+    start = Path(values.get("--directory", ""), named).resolve()
+    projects = [folder for folder in (start, *start.parents) if os.path.exists(folder / "pyproject.toml")]
+    roots = (
+        folder
+        for folder in projects
+        if "[tool.uv.workspace]" in read(f"{folder}/pyproject.toml")
+        or (folder == projects[0] and os.path.exists(folder / "uv.lock"))
+    )
+    return str(next(roots, projects[0] if projects else start))
 
 
 def _named_prefix(arguments: list[str]) -> str | None:

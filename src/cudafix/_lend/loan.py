@@ -67,8 +67,8 @@ def lend(
     lent = _with_dependencies(everything[canonicalize_name(name)], everything)
     folders = {module: each.site for each in lent for module in _top_level_modules(each)}
     borrower.write_loan(loan, folders, python.prefix, python.sites)
-    if install.follows_lock and not _BUILD_SETTING.search(read("pyproject.toml")):
-        borrower.prefer(loan, lent[0].version, os.path.abspath("uv.lock"))
+    if install.follows_lock and not _BUILD_SETTING.search(read(f"{install.project}/pyproject.toml")):
+        borrower.prefer(loan, lent[0].version, f"{install.project}/uv.lock")
     variable, users = "UV_BUILD_CONSTRAINT", env.get("UV_BUILD_CONSTRAINT")
     if install.installer == "pip":
         pip = find_pip(python)

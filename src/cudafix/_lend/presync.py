@@ -6,6 +6,7 @@ command still runs last, finds those packages in place, and has the last word on
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import subprocess
@@ -23,10 +24,12 @@ _FOR_EXPORT = {
     *("--group", "--no-group", "--only-group", "--all-groups", "--no-default-groups"),
     *("--no-install-project", "--no-install-workspace", "--no-install-package"),
 }
-_FOR_ALL = {"--offline", "--no-cache", "-n", "--no-progress", "--quiet", "-q", "--verbose", "-v"}
-_FOR_SYNC = {"--active", "--inexact", "--exact"}
+_FOR_ALL = {"--offline", "--no-cache", "-n", "--no-progress", "--verbose", "-v"}
+_QUIET = {"--quiet", "-q"}  # It would silence the export.
+_FOR_SYNC = {*_QUIET, "--active", "--inexact", "--exact", "--compile-bytecode"}
 _SETTING = re.compile(r"no-build|no-binary|extra-build|build-constraint|build-hashes|\bpip\]|reinstall")
 _VARIABLE = re.compile(r"UV_(NO_BUILD|NO_BINARY|NO_INSTALL|REQUIRE|CONFIG_FILE|WORKING|PROJECT$)")
+_PATH = re.compile(r'(?<=path = )"[^"]*"')
 _LOCKED_FOLDER = re.compile(r'(?m)^source = \{ (?:directory|editable) = "(.+)" \}')
 
 
@@ -37,20 +40,19 @@ def command(
     if not _is_plain_sync(words, install, env):
         return None
     uv = [*words[: words.index("sync")], *(word for word in install.arguments if word in _FOR_ALL)]
+    quiet = [word for word in install.arguments if word in _QUIET]
     if "--frozen" not in install.arguments:
         _cache_metadata(uv, install, version, env)
-    # A uv that is too old for this fails here, unseen.
-    listing, pylock = Path(folder, "pylock.toml"), ["--preview-features", "pylock"]
     selection = [word for word in install.arguments[1:] if word not in _FOR_ALL | _FOR_SYNC]
-    export = ["export", *selection, *pylock, "--no-emit-package", "torch", "--output-file", str(listing)]
-    if not _succeeds([*uv, *export], env) or not _locks_this_torch(version):
+    pylock = ["--preview-features", "pylock"]  # A uv that is too old for this fails here, unseen.
+    export = ["export", *selection, *pylock, "--format", "pylock.toml", "--no-emit-package", "torch"]
+    header, *packages = _output_of([*uv, *export, "--color", "never"], env).split("[[packages]]")
+    to_build = [_PATH.sub(_absolute, package) for package in packages if "\nwheels = " not in package]
+    if not to_build or not _locks_this_torch(version):
         return None
-    header, *packages = listing.read_text(encoding="utf-8").split("[[packages]]")
-    to_build = [package for package in packages if "\nwheels = " not in package]
-    if not to_build:
-        return None
+    listing = Path(folder, "pylock.toml")
     listing.write_text("[[packages]]".join([header, *to_build]), encoding="utf-8")
-    return [*uv, "pip", "install", *pylock, "--python", os.path.abspath(install.prefix), "-r", str(listing)]
+    return [*uv, *quiet, "pip", "install", *pylock, "--python", install.prefix, "-r", str(listing)]
 
 
 def _is_plain_sync(words: Sequence[str], install: Install, env: Mapping[str, str]) -> bool:
@@ -60,7 +62,7 @@ def _is_plain_sync(words: Sequence[str], install: Install, env: Mapping[str, str
         is_direct
         and install.arguments[0] == "sync"
         and flags <= _FOR_EXPORT | _FOR_ALL | _FOR_SYNC
-        and os.path.exists("pyproject.toml")
+        and install.project == os.getcwd()
         and not _SETTING.search(read("pyproject.toml") + read("uv.toml"))
         and not any(map(_VARIABLE.match, env))
     )
@@ -76,7 +78,7 @@ def _cache_metadata(uv: list[str], install: Install, version: str, env: Mapping[
     else:
         return
     folders = "\n".join(Path(name).absolute().as_uri() for name in _LOCKED_FOLDER.findall(read("uv.lock")))
-    _succeeds([*uv, "pip", "compile", "--python", os.path.abspath(install.prefix), *projects], env, folders)
+    _output_of([*uv, "pip", "compile", "--python", install.prefix, *projects], env, folders)
 
 
 def _locks_this_torch(version: str) -> bool:
@@ -84,6 +86,11 @@ def _locks_this_torch(version: str) -> bool:
     return bool(lock) and not locks_another(lock, "torch", version)
 
 
-def _succeeds(words: list[str], env: Mapping[str, str], text: str = "") -> bool:
-    """Its errors are not shown, since the sync will meet them again."""
-    return subprocess.run(words, env=env, input=text.encode(), capture_output=True).returncode == 0
+def _absolute(path: re.Match[str]) -> str:
+    return json.dumps(os.path.abspath(json.loads(path[0])), ensure_ascii=False)
+
+
+def _output_of(words: list[str], env: Mapping[str, str], text: str = "") -> str:
+    """Empty if it fails. Its errors are not shown, since the sync will meet them again."""
+    done = subprocess.run(words, env=env, input=text, capture_output=True, encoding="utf-8", errors="replace")
+    return "" if done.returncode else done.stdout

@@ -19,7 +19,7 @@ _TAKE_A_FILE = ("-r", "--requirement", "--requirements", "-c", "--constraint", "
 def replaces(install: Install, package: str, version: str) -> bool:
     """As far as the command itself shows. A dependency of what it installs may still do so."""
     if install.follows_lock:
-        return locks_another(read("uv.lock"), package, version)
+        return locks_another(read(f"{install.project}/uv.lock"), package, version)
     named = [word for word in install.arguments if not word.startswith("-")]
     for flag, value in zip(install.arguments, install.arguments[1:]):
         if flag in _TAKE_A_PACKAGE and value == package:
@@ -32,6 +32,10 @@ def replaces(install: Install, package: str, version: str) -> bool:
         if requirement.name.lower() == package and (may_upgrade or not is_met):
             return True
     return any(re.fullmatch(rf"(.*/)?{package}-.*\.whl", word) for word in named)
+
+
+def may_bring(install: Install, package: str) -> bool:
+    return package in read(f"{install.project}/uv.lock") + read(f"{install.project}/pyproject.toml")
 
 
 def _requirement(text: str) -> Requirement | None:
