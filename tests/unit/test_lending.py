@@ -1,6 +1,7 @@
 """Isolated builds by real pip and uv, with a made-up torch here and two more on a local index."""
 
 import ensurepip
+import shlex
 import sys
 import zipfile
 from pathlib import Path
@@ -281,6 +282,21 @@ def test_a_sync_into_a_new_environment_tells_of_a_build_for_another_torch(projec
     done = world.cudafix("run", "uv", "sync", "--python", str(world.executable))
     assert done.returncode == 0 and (world.folder / ".venv").exists()
     assert "ext is built for torch 2.100.0+cu128, but this environment has torch 2.99.0" in done.stderr
+
+
+@pytest.mark.parametrize("installer", ["uv"])
+@pytest.mark.parametrize(("requires", "is_new"), [(["torch"], True), (["torch==2.98.0"], False)])
+def test_the_command_in_a_syncs_notice_mends_the_build_for_good(project, world, requires, is_new):
+    describe_app(project, requires)
+    sync = ("uv", "sync", "--python", str(world.executable)) if is_new else SYNC
+    python = world.folder / ".venv/bin/python" if is_new else world.executable
+    notice = world.cudafix("run", *sync).stderr
+    command = shlex.split(notice.partition("To rebuild it: ")[2].splitlines()[0])
+    mended = world.cudafix(*command[1:])
+    assert mended.returncode == 0 and "built for" not in mended.stderr, mended.stderr
+    assert world.run(python, "-c", "import ext").stdout[:6] == "2.99.0"
+    assert world.run(*sync).returncode == 0
+    assert world.run(python, "-c", "import ext").stdout[:6] == "2.99.0"
 
 
 @pytest.mark.parametrize("installer", ["uv"])

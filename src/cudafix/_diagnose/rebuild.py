@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+from collections.abc import Sequence
 
 ANY_PACKAGE = "PACKAGE"  # Stands in where a log doesn't name the package.
 
@@ -39,8 +40,7 @@ def rebuild_command(
     `source` is the folder or URL of a package that came from no index. `installer` is "pip" or "uv".
     `archs` is a list for `cudafix run --arch`. With `windows`, the line is for cmd.exe.
     """
-    # Spelled out, since a build under pip's isolation can't import `packaging`.
-    name = package if package == ANY_PACKAGE else re.sub(r"[-_.]+", "-", package).lower()
+    name = package if package == ANY_PACKAGE else _canonical(package)
     public_version = version.partition("+")[0]  # No source release has a local part such as +cu128.
     requirement = source or (f"{name}=={public_version}" if version else name)
     if installer == "uv":
@@ -48,10 +48,33 @@ def rebuild_command(
     else:
         words = [*([python, "-m"] if python else []), "pip", "install"]
     words += [*_FLAGS[installer].split(), "--no-binary", name, requirement]
-    settings = [_FORCE_BUILD[name]] if name in _FORCE_BUILD else []
     if windows:
+        settings = [_FORCE_BUILD[name]] if name in _FORCE_BUILD else []
         settings += ["DISTUTILS_USE_SDK=1", *([f"TORCH_CUDA_ARCH_LIST={archs}"] if archs else [])]
         command = " ".join(word if shlex.quote(word) == word else f'"{word}"' for word in words)
         return " && ".join([*(f'set "{setting}"' for setting in settings), command])
-    run = ["cudafix", "run", *(["--arch", archs] if archs else []), "--"]
-    return " ".join([*settings, shlex.join([*run, *words])])
+    return _under_run(name, words, archs)
+
+
+def resync_command(
+    package: str, arguments: Sequence[str], *, isolated: bool, python: str = "", archs: str = ""
+) -> str:
+    """The user's `uv sync` again, with these arguments. The next sync would undo a `uv pip install`.
+
+    `python` is the environment, where cudafix would serve another by default.
+    """
+    name = _canonical(package)
+    words = ["uv", *arguments, "--reinstall-package", name]
+    words += [] if isolated else ["--no-build-isolation-package", name]
+    return _under_run(name, words, archs, python)
+
+
+def _canonical(package: str) -> str:
+    """Spelled out, since a build under pip's isolation can't import `packaging`."""
+    return re.sub(r"[-_.]+", "-", package).lower()
+
+
+def _under_run(name: str, words: list[str], archs: str, python: str = "") -> str:
+    settings = [_FORCE_BUILD[name]] if name in _FORCE_BUILD else []
+    options = [*(["--python", python] if python else []), *(["--arch", archs] if archs else [])]
+    return " ".join([*settings, shlex.join(["cudafix", "run", *options, "--", *words])])

@@ -69,7 +69,7 @@ def run(words: list[str], install: Install, attempt: Attempt) -> int:
             say(f"a project asks to be built with another torch than {version}; trying again with its own")
             status, output = attempt(words, env)
         if status == 0:
-            aftermath.tell(install, folder, output)
+            aftermath.tell(install, folder, output, was_lent=bool(constraint))
     return status
 
 

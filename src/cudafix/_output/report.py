@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from .._model.plan import (
     ARCHS,
     BUILDS,
@@ -78,13 +76,7 @@ def decision_text(result: Result, plan: Plan) -> str:
     return "\n".join(lines)
 
 
-def built_for_another_torch(
-    project: str, built_for: str, present: str, installer: str = "pip", source: str = ""
-) -> str:
-    from .._diagnose.rebuild import rebuild_command
-
-    archs = os.environ.get("CUDAFIX_ARCH", "")
-    rebuild = rebuild_command(project, source=source, installer=installer, archs=archs)
+def built_for_another_torch(project: str, built_for: str, present: str, rebuild: str) -> str:
     found = f"{project} is built for torch {built_for}, but this environment has torch {present}"
     return f"{found}. To rebuild it: {rebuild}"
 

@@ -59,7 +59,10 @@ def tell_if_for_another_torch(command: Any) -> None:
         python = this_interpreter()  # Under pip's isolation, this is still the user's environment.
         users = installed_version(f"{python.prefix}/lib/{python.name}/site-packages/torch")
         if users and users != building and "pip-build-env-" in os.environ.get("PYTHONPATH", ""):
-            tell_once(built_for_another_torch(project, building, users))
+            from ..._diagnose.rebuild import rebuild_command
+
+            rebuild = rebuild_command(project, archs=os.environ.get("CUDAFIX_ARCH", ""))
+            tell_once(built_for_another_torch(project, building, users, rebuild))
 
 
 def tell_if_cpu_only(command: Any, plan: Plan) -> None:
