@@ -10,6 +10,7 @@ import pip
 import pytest
 from packaging.version import Version
 
+from cudafix._diagnose.rebuild import resync_command
 from cudafix._lend.command import parse
 from cudafix._lend.preference import project_accepts
 from cudafix._lend.replacing import replaces
@@ -297,6 +298,19 @@ def test_the_command_in_a_syncs_notice_mends_the_build_for_good(project, world, 
     assert world.run(python, "-c", "import ext").stdout[:6] == "2.99.0"
     assert world.run(*sync).returncode == 0
     assert world.run(python, "-c", "import ext").stdout[:6] == "2.99.0"
+
+
+def test_a_rebuild_command_repeats_no_flag():
+    command = resync_command("My_Ext", ["sync", "--reinstall-package", "my-ext"], isolated=False)
+    assert command == "cudafix run -- uv sync --reinstall-package my-ext --no-build-isolation-package my-ext"
+
+
+@pytest.mark.parametrize("installer", ["uv"])
+@pytest.mark.parametrize(("requires", "is_refused"), [(["torch"], False), (["torch==2.98.0"], True)])
+def test_an_error_that_the_sync_outlives_is_explained(project, world, requires, is_refused):
+    describe_app(project, requires)
+    done = world.cudafix("run", *SYNC)
+    assert done.returncode == 0 and ("going on with your sync" in done.stderr) == is_refused, done.stderr
 
 
 @pytest.mark.parametrize("installer", ["uv"])

@@ -64,8 +64,10 @@ def resync_command(
     `python` is the environment, where cudafix would serve another by default.
     """
     name = _canonical(package)
-    words = ["uv", *arguments, "--reinstall-package", name]
-    words += [] if isolated else ["--no-build-isolation-package", name]
+    words = ["uv", *arguments]
+    for flag in ["--reinstall-package", *([] if isolated else ["--no-build-isolation-package"])]:
+        if (flag, name) not in zip(arguments, arguments[1:]):
+            words += [flag, name]
     return _under_run(name, words, archs, python)
 
 

@@ -82,6 +82,8 @@ def _attempt_with_loan(
         status, earlier = attempt(first, env)
         if status < 0 or status == _INTERRUPTED or (status and _BUILD_FAILED.search(earlier)):
             return status, earlier  # The sync would only spend as long on the same build.
+        if status:
+            say("that error was in an extra step, which lends torch to the builds; going on with your sync")
     status, output = attempt(with_arguments(words, loan.more_arguments(folder, install)), env)
     return status, output if status else earlier + output
 
