@@ -43,6 +43,7 @@ LOSSLESS_FORMS = {
     "curly quotes": lambda log: log.replace(" '", " \u2018").replace("'", "\u2019"),
     "colour": lambda log: log.replace("error", "\x1b[01;31m\x1b[Kerror").replace(": ", ":\x1b[m\x1b[K "),
     "rank": prefixed("[rank3]: "),
+    "torchx": prefixed("trainer/0 [3]:"),
     "docker": prefixed("#12 34.56 "),
     "compose": prefixed("trainer-1  | "),
     "timestamp": prefixed("2026-01-02T03:04:05.678Z "),

@@ -8,12 +8,14 @@ import pytest
 import cudafix
 from cudafix._diagnose.absences import WORDINGS, absence_in
 from cudafix._diagnose.causes import CAUSES, generic_problem
+from cudafix._diagnose.complaints import complaint_in
 from cudafix._diagnose.harmless import HARMLESS, PROBES
 from cudafix._diagnose.hits import hits_in
 from cudafix._diagnose.lines import classified
 from cudafix._diagnose.machine import on_this_machine
 from cudafix._diagnose.matcher import faults_in_text
 from cudafix._diagnose.sift import troubled
+from cudafix._diagnose.steps import steps_in
 from unit.facts import Decision, facts, toolkit
 from unit.samples import FIELD, REPORTED, WRITTEN, ids, is_right
 
@@ -32,8 +34,9 @@ def test_first_cause_of_every_sample():
 
 def test_each_rule_is_the_one_that_decides_its_example():
     def decides(cause, rule):
-        hits = hits_in(classified(enumerate(rule.example.splitlines())))
-        return ids(rule.example)[:1] == [cause] and any(hit.rule is rule for hit in hits.values())
+        lines = classified(enumerate(rule.example.splitlines()))
+        hits = hits_in(lines).values() or filter(None, [complaint_in(steps_in(lines))])
+        return ids(rule.example)[:1] == [cause] and any(hit.rule is rule for hit in hits)
 
     assert [rule.example for cause, rule in RULES if not decides(cause, rule)] == []
     assert all(rule.tool and set(rule.also) <= set(CAUSES) for _, rule in RULES)

@@ -107,6 +107,25 @@ def test_the_step_that_ended_the_run_decides(lines, causes):
     assert ids("\n".join(lines))[:1] == causes
 
 
+def test_a_traceback_ends_in_its_error_whatever_the_form():
+    frames = 'Traceback (most recent call last):\n  File "a.py", line 3, in <module>\n    import ext._C\n'
+    assert ids(f"{frames}No module named 'ext._C'") == ["extension-not-built"]
+    assert cudafix.explain(f"{frames}ext.Refusal: not today")[0].evidence == "ext.Refusal: not today"
+
+
+def test_an_error_in_an_exception_group():
+    log = """  + Exception Group Traceback (most recent call last):
+  |   File "serve.py", line 9, in <module>
+  | ExceptionGroup: unhandled errors in a TaskGroup (1 sub-exception)
+  +-+---------------- 1 ----------------
+    | Traceback (most recent call last):
+    |   File "serve.py", line 3, in load
+    |     import ext
+    | ImportError: libcudart.so.12: cannot open shared object file: No such file or directory
+    +------------------------------------"""
+    assert ids(log) == ["cuda-lib-not-loadable"]
+
+
 def test_the_first_compiler_error_is_shown_beside_the_cause():
     log = (
         "FAILED: k.o\nk.cu(3): error: expected a declaration\nk.cu:9:1: fatal error: No space left on device"

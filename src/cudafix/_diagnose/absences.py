@@ -24,7 +24,7 @@ _WORD = r"(?<![^\s'\"`])([^\s'\"`]+)"
 # fmt: off
 WORDINGS = (
     Wording(HEADER, "gcc", rf"(?:\d|>|cc1\w*): (?:fatal )?error: {_FILE}: no such file", "k.cu:1:10: fatal error: cudnn.h: No such file or directory"),
-    Wording(HEADER, "gcc", rf"^(?:fatal error: |(?=\S+\.(?:h|hpp|cuh):)){_FILE}: no such file", "fatal error: cudnn.h: No such file or directory"),
+    Wording(HEADER, "gcc", rf"^(?:fatal error: |(?:error: )?(?=\S+\.(?:h|hpp|cuh):)){_FILE}: no such file", "fatal error: cudnn.h: No such file or directory"),
     Wording(HEADER, "clang", rf"error: '{_FILE}' file not found", "k.cpp:1:10: fatal error: 'cudnn.h' file not found"),
     Wording(HEADER, "MSVC", rf"c1083:[^'\"]*['\"]{_FILE}", "k.cpp(1): fatal error C1083: Cannot open include file: 'cudnn.h': No such file or directory"),
     Wording(HEADER, "MSVC, under nvcc", rf"c1083:.*: {_HEADER_FILE}: ", "crtdefs.h(10): fatal error C1083: ????????: corecrt.h: No such file or directory"),
@@ -43,6 +43,7 @@ WORDINGS = (
     Wording(LIBRARY, "CMake", r"(?:^|target \")cuda::(\w+)(?:$|\")", 'Target "ext" links to target "CUDA::cublas" but the target was not found.'),
     Wording(LIBRARY, "CMake", r"\bcuda_(\w+?)_lib(?:rary)?(?: \(advanced\)|-notfound)", "CUDA_cublas_LIBRARY (ADVANCED)"),
     Wording(SHARED_LIBRARY, "the loader", r"\blib([\w+-]+(?:\.\d+)*)\.so[\d.]*(?:: cannot open shared| => not found)", "ImportError: libcudart.so.12: cannot open shared object file: No such file or directory"),
+    Wording(SHARED_LIBRARY, "macOS", r"library not loaded: \S*?lib(cu\w+)", "ImportError: dlopen(ext.so, 2): Library not loaded: @rpath/libcudart.7.5.dylib"),
     Wording(SHARED_LIBRARY, "torch", r"\blib([\w+-]+)\.so\S* not found in the system path", "ValueError: libcublas.so.*[0-9] not found in the system path"),
     Wording(SHARED_LIBRARY, "NVRTC, cuDNN", r"(?:failed to|could not|unable to) (?:open|load|dlopen) (?:library |any of )?\W?lib([\w+-]+)\.so", "nvrtc: error: failed to open libnvrtc-builtins.so.12.1."),
     Wording(SHARED_LIBRARY, "Windows", r"(?:not find|not locate|not load|failed to|error loading)\b.*?\b((?:cu|nv)[a-z_-]+)64_[\d_]+\.dll", "Could not locate cudnn_ops64_9.dll. Please make sure it is in your library path!"),

@@ -79,8 +79,9 @@ def _rules_that_fit(line: str) -> list[tuple[str, Rule, tuple[str, str]]]:
 
 @functools.lru_cache(None)
 def _compiled_rules() -> list[tuple[Cause, Rule, re.Pattern[str]]]:
-    rules = [(cause, rule, re.compile(rule.pattern)) for cause in CAUSES.values() for rule in cause.rules]
-    return sorted(rules, key=lambda each: _generality(*each[:2]))
+    rules = [(cause, rule) for cause in CAUSES.values() for rule in cause.rules if not rule.complaint]
+    rules.sort(key=lambda each: _generality(*each))
+    return [(cause, rule, re.compile(rule.pattern)) for cause, rule in rules]
 
 
 def _generality(cause: Cause, rule: Rule) -> tuple[int, bool, bool, bool]:

@@ -33,6 +33,7 @@ _PREFIX = re.compile(
     | (?P<bare>debug|info|warn|warning)(?::\ |\ (?!\#\d|:))
     | (?P<letter>[iwe])(?:\d{{4}}\ [\d:.]+\ +\d+)?\ (?=[\w/.-]+:\d+\])
     | \[?[\w/.-]+\.(?:py|cc):\d+(?::\w+)?\]|[\w.]+\ -\ (?=(?:{_LEVELS})\ -)|[\w.]+:[\w<>]+:\d+\ -[ ]
+    | [\w.-]+/\d+\ \[\d+\]:|[|+]\ (?:exception\ group\ )?(?=\ *(?:traceback\ |file\ "|[\w.]+error:))
     | E\ {{3}}|>\ |-\ (?=\w+error)|[\u2502\u00d7\u2570]\S*|evidence\ {{2}}
     )""",
     re.X | re.I,
@@ -55,6 +56,7 @@ _ERROR = re.compile(
     r"|^fatal python error|^illegal instruction|\(core dumped\)|assertion [`'].*' failed|^no solution found"
     r"|^-- configuring incomplete|^stopiteration$|^failed \((errors|failures)=|\.{3}killed$|\)killed$"
     r"|:\d+:\d+:error:|^\S+:\d+: \*\*\* |^thread '.*panicked at|^(\w+ )?build error: "
+    r"|^terminate called after|^what\(\): "
 )
 _WARNING = re.compile(
     r"^warning\b|^\S+ warning\b|: (\w*warning|note|remark)\b|^\w+warning:|^cmake (\w+ )?warning|^(note|hint):"
@@ -107,6 +109,7 @@ def classified(numbered: Iterable[tuple[int, str]]) -> list[Line]:
             indent, lower = len(indented) - len(text), text.lower()
             lines.append(Line(number - repeats, text, lower, _kind(lower), level, indent))
     _mark_quoted_source(lines)
+    _mark_ends_of_tracebacks(lines)
     _mark_cmake_warnings(lines)
     _mark_failed_generation(lines)
     _mark_continued_errors(lines)
@@ -172,6 +175,20 @@ def _mark_quoted_source(lines: Sequence[Line]) -> None:
                 line.kind = SOURCE
         elif line.kind == FRAME and following.kind == PLAIN:
             following.kind = WARNING
+
+
+def _mark_ends_of_tracebacks(lines: Sequence[Line]) -> None:
+    """Whatever its form, the first line that is less indented than the frames is the exception."""
+    head, frame = None, None
+    for line in lines:
+        if line.lower.startswith("traceback (most"):
+            head, frame = line, None
+        elif head and line.kind == FRAME and line.indent > head.indent:
+            frame = line
+        elif frame and line.indent < frame.indent:
+            if line.kind in (PLAIN, WARNING) and not _WARNING.search(line.lower):
+                line.kind = ERROR
+            head, frame = None, None
 
 
 def _mark_cmake_warnings(lines: Sequence[Line]) -> None:

@@ -11,24 +11,17 @@ from .._model.fault import Fault
 from . import logtext, wrapping
 from .causes.loading import INSTALL_IT_FIRST
 from .circumstances import circumstances_of
+from .complaints import complaint_in
 from .harmless import is_probe
 from .hits import Hit, hits_in
 from .lines import COMPILER_ERROR, ERROR, EXCEPTION, NOISE, Line, classified
 from .record import CAUSE, DIAGNOSED, ENDING, FIRST_ERROR, SYMPTOM
 from .sift import sift
-from .steps import Step, split_at_last_success, steps_in
+from .steps import NEARBY, Step, is_consequence, split_at_last_success, steps_in
 
-_NEARBY = 30  # Lines before the step that failed.
 _MESSAGE_LINES = 4  # Below an error's own line.
 _EVIDENCE_WIDTH = 200
 _LONG_PATH = re.compile(r"(?<![\w.:])/(?:[^\s/'\":]+/){3,}(?=[^\s/]+/[^\s/]+(:\d|\(\d))")
-# An error that only reports another's failure.
-_CONSEQUENCE = re.compile(
-    r"^(failed|traceback|cmake error)|build stopped|make(\[\d+\])?: \*\*\*|non-zero exit|\.\.\. error$"
-    r"|^error: (command|subprocess-)|error (building|compiling)|(build|compilation|compile)\w* failed"
-    r"|failed (to )?(build|compil)|did not run successfully|ninja exited|errors? detected in"
-    r"|could not build wheels|childfailederror|^-- configuring incomplete"
-)
 _TRIES_ANOTHER_WAY = re.compile(r"fall(ing|s)? ?back|trying again|retrying")
 _VAGUE = ("unknown", "source-error")
 
@@ -57,9 +50,11 @@ def _faults(numbered: Sequence[tuple[int, str]]) -> list[Fault]:
     survived, ending = split_at_last_success(lines)
     steps = steps_in(ending)
     hits = _in_order(steps, hits_in(ending))
+    if (not hits or hits[0].rule.rank == ENDING) and (complaint := complaint_in(steps)):
+        hits.insert(0, complaint)
     if _needs_earlier_build(hits, steps):  # Another rank may have gone on, and then missed the result.
         earlier = split_at_last_success(survived[:-1])[1]
-        was_handled = any(_TRIES_ANOTHER_WAY.search(line.lower) for line in earlier[-_NEARBY:])
+        was_handled = any(_TRIES_ANOTHER_WAY.search(line.lower) for line in earlier[-NEARBY:])
         failed = [step for step in steps_in(earlier) if step.is_failed_build and not was_handled]
         hits = _in_order(failed, hits_in([line for step in failed for line in step.lines])) + hits
     if not hits:
@@ -99,18 +94,14 @@ def _in_order(steps: Sequence[Step], by_line: dict[int, Hit]) -> list[Hit]:
     others = [hit for step in steps[::-1] if not step.is_failed_build for hit in hits_of([step])]
     probes = [hit for hit in builds if is_probe(hit.line.lower)]
     hits = [hit for hit in builds + others if not is_probe(hit.line.lower)]
-    if failed and not any(_CONSEQUENCE.search(line.lower) for line in failed[-1].errors[-1:]) and not builds:
-        start = (
-            failed[-1].lines[0].number - _NEARBY
-        )  # It ended of an error of its own, not of an earlier one.
+    if failed and not any(is_consequence(line) for line in failed[-1].errors[-1:]) and not builds:
+        start = failed[-1].lines[0].number - NEARBY  # It ended of an error of its own, not of an earlier one.
         hits = [hit for hit in hits if hit.line.number >= start or hit.rule.in_warning]
     firm = [hit for hit in hits if hit.is_firm]
     warnings = [hit for hit in hits if not hit.is_firm and _is_just_before(hit, failed)]
     # A launcher says these after any failure, so they count only after none of another kind.
     has_own_error = any(
-        not _CONSEQUENCE.search(line.lower) and line.number not in by_line
-        for step in failed
-        for line in step.errors
+        not is_consequence(line) and line.number not in by_line for step in failed for line in step.errors
     )
     return [
         *(hit for hit in firm if hit.rule.rank == DIAGNOSED),
@@ -124,14 +115,14 @@ def _in_order(steps: Sequence[Step], by_line: dict[int, Hit]) -> list[Hit]:
 
 def _is_just_before(warning: Hit, failed: Sequence[Step]) -> bool:
     distances = (line.number - warning.line.number for step in failed for line in step.errors)
-    return any(-_MESSAGE_LINES <= distance <= _NEARBY for distance in distances)
+    return any(-_MESSAGE_LINES <= distance <= NEARBY for distance in distances)
 
 
 def _needs_earlier_build(hits: Sequence[Hit], steps: Sequence[Step]) -> bool:
     if hits:
         return hits[0].rule.rank >= SYMPTOM
     errors = [line for step in steps for line in step.errors]
-    return bool(errors) and all(_CONSEQUENCE.search(line.lower) for line in errors)
+    return bool(errors) and all(is_consequence(line) for line in errors)
 
 
 def _is_separate(hit: Hit, first: Hit) -> bool:
@@ -145,7 +136,7 @@ def _first_error(steps: Sequence[Step]) -> Line | None:
     in_order = [*(step for step in steps if step.is_failed_build), *steps[::-1]]
     errors = [line for step in in_order for line in step.errors]
     logged = [line for step in steps for line in step.lines if line.level == "error" and line.kind != NOISE]
-    telling = [line for line in errors if not _CONSEQUENCE.search(line.lower)]
+    telling = [line for line in errors if not is_consequence(line)]
     exceptions = [line for line in errors if EXCEPTION.match(line.lower)]
     return next(iter([*telling, *exceptions, *errors, *logged]), None)
 

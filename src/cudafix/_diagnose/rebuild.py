@@ -49,8 +49,9 @@ def rebuild_command(
         words = [*([python, "-m"] if python else []), "pip", "install"]
     words += [*_FLAGS[installer].split(), "--no-binary", name, requirement]
     if windows:
-        settings = [_FORCE_BUILD[name]] if name in _FORCE_BUILD else []
-        settings += ["DISTUTILS_USE_SDK=1", *([f"TORCH_CUDA_ARCH_LIST={archs}"] if archs else [])]
+        settings = [*_forcing_a_build(name), "DISTUTILS_USE_SDK=1"]
+        if archs:
+            settings.append(f"TORCH_CUDA_ARCH_LIST={archs}")
         command = " ".join(word if shlex.quote(word) == word else f'"{word}"' for word in words)
         return " && ".join([*(f'set "{setting}"' for setting in settings), command])
     return _under_run(name, words, archs)
@@ -76,7 +77,10 @@ def _canonical(package: str) -> str:
     return re.sub(r"[-_.]+", "-", package).lower()
 
 
+def _forcing_a_build(name: str) -> list[str]:
+    return [_FORCE_BUILD[name]] if name in _FORCE_BUILD else []
+
+
 def _under_run(name: str, words: list[str], archs: str, python: str = "") -> str:
-    settings = [_FORCE_BUILD[name]] if name in _FORCE_BUILD else []
     options = [*(["--python", python] if python else []), *(["--arch", archs] if archs else [])]
-    return " ".join([*settings, shlex.join(["cudafix", "run", *options, "--", *words])])
+    return " ".join([*_forcing_a_build(name), shlex.join(["cudafix", "run", *options, "--", *words])])

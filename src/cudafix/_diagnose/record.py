@@ -21,12 +21,18 @@ class Rule:
     pattern: str  # For a line, or for the whole name of what is `missing`.
     example: str
     missing: str = ""  # A kind of thing in absences.py.
+    complaint: str = ""  # What a project says of `pattern`, in any order and words. See `in_own_words`.
     near: str = ""  # A pattern that the lines around it must match.
     rank: int = CAUSE
     in_warning: bool = False  # Whether a warning, or a frame of a stack, can show it too.
     also: tuple[str, ...] = ()  # Other causes that the line can mean.
     advice: str = ""  # A fix for this very wording, in place of the cause's.
     windows_advice: str = ""  # In place of `advice`, where that is only for Linux.
+
+
+def in_own_words(subject: str, complaint: str, example: str, advice: str = "") -> Rule:
+    """A rule made of vocabulary.py's words. It counts only where no tool's own rule explains the failure."""
+    return Rule("any project", subject, example, complaint=complaint, rank=SYMPTOM, advice=advice)
 
 
 @dataclass(frozen=True)

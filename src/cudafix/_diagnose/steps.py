@@ -14,6 +14,14 @@ _BUILD_FAILED = re.compile(
     r"^failed: |^cmake error|\bmake(\[\d+\])?: \*\*\*|^error: command .* failed|build stopped"
     r"|errors? detected in the compilation"
 )
+# An error that only reports another's failure.
+_CONSEQUENCE = re.compile(
+    r"^(failed|traceback|cmake error)|build stopped|make(\[\d+\])?: \*\*\*|non-zero exit|\.\.\. error$"
+    r"|^error: (command|subprocess-)|error (building|compiling)|(build|compilation|compile)\w* failed"
+    r"|failed (to )?(build|compil)|did not run successfully|ninja exited|errors? detected in"
+    r"|could not build wheels|childfailederror|^-- configuring incomplete|^terminate called|^aborted"
+)
+NEARBY = 30  # Lines before the step that failed.
 _QUIET_LINES = 4  # More of them between two errors, outside a compiler's output, part those errors.
 
 
@@ -34,6 +42,10 @@ class Step:
         if line.kind == ERROR:
             self.is_failed_build |= bool(_BUILD_FAILED.search(line.lower))
             self.has_compiler_error |= bool(COMPILER_ERROR.search(line.lower))
+
+
+def is_consequence(error: Line) -> bool:
+    return bool(_CONSEQUENCE.search(error.lower))
 
 
 def split_at_last_success(lines: Sequence[Line]) -> tuple[Sequence[Line], Sequence[Line]]:

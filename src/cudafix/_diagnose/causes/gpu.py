@@ -1,6 +1,7 @@
 """Code that doesn't fit the GPU, and a driver that doesn't fit the code."""
 
-from ..record import ROOT, SYMPTOM, Cause, Fix, Rule, linux
+from .. import vocabulary as words
+from ..record import ROOT, SYMPTOM, Cause, Fix, Rule, in_own_words, linux
 
 _NEW_GPU_UNKNOWN = r"ptxas\S*\s+fatal\s*: value 'sm_\w+' is not defined|ptxas does not support (cc|compute)|ptxas too old"
 _FOR_TINY_CUDA_NN = "set TCNN_CUDA_ARCHITECTURES for the GPUs that will run the code, as in 80"
@@ -25,8 +26,9 @@ CAUSES = (
             Rule("SageAttention, flash-attn", r"required for compute capability|(?<!flashinfer )requires gpus with sm\d+|only supports (ampere|hopper) gpus", "RuntimeError: CUDA 12.8 or higher is required for compute capability 12.0.", rank=ROOT, also=("nvcc-too-old",)),
             Rule("FlashInfer", r"flashinfer requires gpus with sm", "RuntimeError: FlashInfer requires GPUs with sm75 or higher", rank=ROOT, also=("arch-list-empty", "nvcc-too-old"), advice='it also says this where it sees no GPU, or one that nvcc is too old for: set FLASHINFER_CUDA_ARCH_LIST, as in "9.0a", and see `cudafix doctor`'),
             Rule("Triton", r"llvm error: (cannot select: intrinsic %llvm\.nvvm|unsupported rounding mode)|not supported in this architecture|too old to be supported by the triton|computecapability not supported|unexpected mma layout version", "LLVM ERROR: Cannot select: intrinsic %llvm.nvvm.shfl.sync.bfly.i32", advice="this Triton can't compile that for this GPU: upgrade torch and Triton for a new GPU, and use float16 or an older Triton for an old one"),
-            Rule("many projects", r"error\b.*(compute capability (below|lower|less)|unsupported (arch\b|architecture|compute capability|sm\b|gpu\b)|(requires?|needs) (a gpu with )?(compute capability|sm_?\d\d))", "RuntimeError: GPUs with compute capability below 7.0 are not supported.", rank=SYMPTOM),
             Rule("nvcc", r"identifier \"(__h(fma|add|mul|sub)2?|__dp4a|__nanosleep)\" is undefined|incomplete type \"nvcuda::wmma::fragment", 'k.cu(654): error: identifier "__hfma2" is undefined', also=("nvcc-too-old",), advice="the code needs a newer GPU than the oldest in TORCH_CUDA_ARCH_LIST: take that one out"),
+            in_own_words(words.GPU_ARCH, f"{words.UNSUPPORTED}|{words.TOO_OLD}", "NvvmSupportError: GPU compute capability 3.0 is not supported"),
+            Rule("DeepGEMM", r"assertion error .*: .*unsupported architecture", "RuntimeError: Assertion error (csrc/apis/gemm.hpp:85): Unsupported architecture", advice="it has no kernel for this GPU: turn it off, or use a release that supports this GPU"),
         ),
     ),
     Cause(
@@ -69,7 +71,9 @@ CAUSES = (
             Rule("torch", r"is not compatible with the current pytorch", "NVIDIA GeForce RTX 5090 with CUDA capability sm_120 is not compatible with the current PyTorch installation.", rank=SYMPTOM, in_warning=True, also=("unsupported-gpu-arch",), advice="install a torch that was built for this GPU: https://pytorch.org/get-started/locally/"),
             Rule("tiny-cuda-nn and others", r"could not find compatible \w+ extension for compute capability|was built for sm\d+", "OSError: Could not find compatible tinycudann extension for compute capability 70."),
             Rule("xFormers and others", r"requires device with capability|kernel .* is for sm\d+.*but was built for", "requires device with capability < (5, 0) but your GPU has capability (12, 0) (too new)", rank=SYMPTOM),
-            Rule("CUDA", r"invalid device symbol|cudaerrorinvalidsymbol|cuda error: named symbol not found", "RuntimeError: CUDA error: named symbol not found", rank=SYMPTOM),
+            Rule("CUDA", r"invalid device symbol|cudaerrorinvalidsymbol|cuda_error_invalid_source|cuda error: named symbol not found", "RuntimeError: CUDA error: named symbol not found", rank=SYMPTOM),
+            in_own_words(words.GPU_ARCH, words.BUILT_FOR, "RuntimeError: kernels compiled for sm_80 are incompatible with this device"),
+            Rule("spconv", r"can't find suitable algorithm for|isn't compiled in prebuilt", "ValueError: can't find suitable algorithm for 0", rank=SYMPTOM),
         ),
     ),
     Cause(
@@ -78,13 +82,15 @@ CAUSES = (
         about="That is the CUDA which torch or the extension was built with.",
         fixes=(Fix("update the driver"), Fix("install a torch and toolkit no newer than the CUDA version that nvidia-smi shows")),
         rules=(
-            Rule("CUDA", r"driver version is insufficient|error_?insufficient_?driver|unsupported toolchain|unsupported_?ptx_?version|not supported in the installed cuda driver|requires a newer driver|cuda error\W{1,8}(code\W{1,3})?(35|222)\b", "RuntimeError: CUDA error: the provided PTX was compiled with an unsupported toolchain."),
+            Rule("CUDA", r"driver version is insufficient|error_?insufficient_?driver|unsupported toolchain|unsupported_?ptx_?version|not supported in the installed cuda driver|requires ?a? ?newer ?driver|requires cuda driver .*only supports|cuda error\W{1,8}(code\W{1,3})?(35|222)\b", "RuntimeError: CUDA error: the provided PTX was compiled with an unsupported toolchain."),
             Rule("torch", r"driver on your system is too old", "UserWarning: CUDA initialization: The NVIDIA driver on your system is too old (found version 11040).", in_warning=True),
             Rule("NVIDIA's container runtime", r"please update your driver", "nvidia-container-cli: requirement error: unsatisfied condition: cuda>=12.8, please update your driver to a newer version"),
-            Rule("the loader", r"undefined symbol:? cu(greenctx|tensormap|library|kernel|multicast|launchkernelex|devresource|\w+_v[3-9])", "ImportError: ext.so: undefined symbol: cuGreenCtxDestroy", rank=ROOT, also=("libcuda-not-linkable",)),
+            Rule("the loader", r"undefined symbol:? cu(vid|greenctx|tensormap|library|kernel|multicast|launchkernelex|devresource|\w+_v[3-9])", "ImportError: ext.so: undefined symbol: cuGreenCtxDestroy", rank=ROOT, also=("libcuda-not-linkable",)),
             Rule("the driver's JIT", r"application ptx input.*unsupported \.version", "ptxas application ptx input, line 9; fatal   : Unsupported .version 8.4; current version is '8.2'", rank=ROOT),
             Rule("Triton, CUDA", r"device kernel image is invalid|cuda_error_invalid_(image|ptx)|ptx jit compil\w+ (failed|library not found)", "RuntimeError: Triton Error [CUDA]: device kernel image is invalid", rank=SYMPTOM, also=("no-kernel-image",)),
             Rule("Numba", r"\[222\] call to cu", "LinkerError: [222] Call to cuLinkAddData results in UNKNOWN_CUDA_ERROR"),
+            in_own_words(words.DRIVER, words.TOO_OLD, "RuntimeError: NVIDIA driver 515.65 is below the minimum"),
+            Rule("conda", r"__cuda ?>=.*(conflicting|not installable|missing on the system)", "error: package cudatoolkit-11.6.0 has constraint __cuda >=11.6.0 conflicting with __cuda-10.2-0", advice="update the driver; on a machine with none, such as a login node, set CONDA_OVERRIDE_CUDA to the CUDA version wanted"),
         ),
     ),
     Cause(

@@ -1,7 +1,21 @@
 """Trouble with the host: its compilers, tools, memory and disk."""
 
+from .. import vocabulary as words
 from ..absences import HEADER, LIBRARY, MODULE, PROGRAM, SHARED_LIBRARY, SYMBOL
-from ..record import ENDING, FIRST_ERROR, INSTALL, ROOT, SYMPTOM, Cause, Fix, Rule, linux, use_setup, windows
+from ..record import (
+    ENDING,
+    FIRST_ERROR,
+    INSTALL,
+    ROOT,
+    SYMPTOM,
+    Cause,
+    Fix,
+    Rule,
+    in_own_words,
+    linux,
+    use_setup,
+    windows,
+)
 from ..system_packages import SYSTEM_PACKAGES
 
 _SYSTEM_FILES = "|".join(pattern for pattern, _, _ in SYSTEM_PACKAGES)
@@ -46,6 +60,7 @@ CAUSES = (
             Rule("the loader", r"(?!(cu|nv|torch|c10))[\w.+-]+", "ImportError: libpython3.10.so.1.0: cannot open shared object file: No such file or directory", SHARED_LIBRARY, near=r"(?<![/\w])lib[\w.+-]+: cannot open shared", rank=SYMPTOM),
             Rule("CMake", r"^could not find (?!torch|pybind|python|cuda|cudnn|nccl)\w+ (\(missing|using the following)|package configuration file provided by \"(?!torch|pybind|cuda)", "CMake Error at CMakeLists.txt:9 (find_package):\nCould NOT find SuiteSparse (missing: SuiteSparse_INCLUDE_DIR)", near=r"cmake error", rank=FIRST_ERROR),
             Rule("CMake, mpi4py, TorchCodec", r"headers (were )?not found|(^|error: )(?!cu|nv|nccl|torch)\w+ library (was )?not found|^the imported target .* references the file|install \S+ development (package|files|headers)|development (packages?|headers|files) (is|are) installed|cannot load mpi library|ffmpeg is not properly installed", "CMake Error at CMakeLists.txt:4 (message):\n  RandR headers not found; install libxrandr development package", rank=SYMPTOM),
+            in_own_words(words.DEV_PACKAGE, words.ABSENT, "error: Unable to find HDF5: libhdf5-dev has it"),
         ),
     ),
     Cause(
@@ -80,7 +95,7 @@ CAUSES = (
             Rule("where.exe, under torch", r"could not find files for the given pattern|^compiler version for cl: ", "INFO: Could not find files for the given pattern(s).", near=r"\bcl\b|cpp_extension|setting up cuda|pattern\(s\)\.\Z", in_warning=True, rank=SYMPTOM),
             Rule("gsplat, nerfacc", r"cannot import name 'csrc'", "UserWarning: Error checking compiler version for cl\nImportError: cannot import name 'csrc' from 'gsplat'", near=r"compiler version for cl|files for the given pattern"),
             Rule("nvcc, MSVC", r"could not set up the environment for microsoft|configuration file 'vcvars\S+ could not be found|cannot run 'rc\.exe'|cannot open (input )?file '(kernel32|msvcp?rt|ucrt|libcmt)\.lib'", "LINK : fatal error LNK1158: cannot run 'rc.exe'"),
-            Rule("setuptools", r"^error: \[winerror 2\]", "running build_ext\nerror: [WinError 2] The system cannot find the file specified", near=r"running build_ext", rank=SYMPTOM, also=("nvcc-missing",)),
+            in_own_words(words.MSVC, words.ABSENT, "error MSB8020: The build tools for v143 cannot be found."),
         ),
     ),
     Cause(
@@ -102,6 +117,7 @@ CAUSES = (
             Rule("nvcc", r"unsupported nvhpc compiler", "nvcc fatal   : Unsupported NVHPC compiler found. nvc++ is the only NVHPC compiler that is supported.", advice="point CC and CXX at gcc and g++"),
             Rule("CMake", r"the c(\+\+|xx)? compiler\b.*not able to compile|^is not able to compile a simple", 'CMake Error at CMakeTestCXXCompiler.cmake:60 (message):\n  The C++ compiler "/usr/bin/c++" is not able to compile a simple test program.', near=r"the c(\+\+|xx)? compiler(?! ident)", rank=SYMPTOM),
             Rule("pybind11's sample setup.py", r"unsupported compiler -- at least", "RuntimeError: Unsupported compiler -- at least C++11 support is needed!", rank=SYMPTOM, also=("host-compiler-too-old",)),
+            in_own_words(words.GCC, words.ABSENT, "AssertionError: g++ not found"),
         ),
     ),
     Cause(
@@ -120,6 +136,7 @@ CAUSES = (
             Rule("nvcc", r"'cudafe\+\+' died with status 0xc0000", "nvcc error   : 'cudafe++' died with status 0xC0000005 (ACCESS_VIOLATION)", also=("host-compiler-wrong-arch",)),
             Rule("Debian's nvcc", r"no supported gcc/g\+\+ host compiler", "ERROR: No supported gcc/g++ host compiler found.", also=("cxx-missing",)),
             Rule("nvcc", r"host compiler targets unsupported os", "nvcc fatal   : Host compiler targets unsupported OS.", also=("host-compiler-wrong-arch", "msvc-not-found")),
+            in_own_words(words.GCC, words.TOO_NEW, "RuntimeError: CUDA 11.8 takes GCC up to 11"),
         ),
     ),
     Cause(
@@ -141,6 +158,7 @@ CAUSES = (
             Rule("Triton", r"__triton_launcher\.c\(\d+\): error c2059", "__triton_launcher.c(123): error C2059: syntax error: '}'"),
             Rule("libraries that need C++11", r"#error.*(requires|needs?) .{0,40}(c\+\+ ?11|iso c\+\+ 2011)", "variant.h:243:2: error: #error \"MPark.Variant requires C++11 support.\"", rank=ROOT, also=("cxx-standard-too-old",)),
             Rule("gcc, as, ld", r"bad value .* for '?-m(arch|tune|cpu)|unrecognized command.line option '-(m(avx|amx)|fno-plt|fstack-|fcf-protection)|only allowed in c99|error: no such instruction|unable to initialize decompress status|unknown type \[0x13\] section", "c++: error: unrecognized command-line option '-mavx512bf16'", advice="use a newer gcc, with its own as and ld"),
+            in_own_words(words.GCC, words.TOO_OLD, "RuntimeError: GCC >= 8.2 is required"),
         ),
     ),
     Cause(
@@ -163,7 +181,7 @@ CAUSES = (
             Rule("nvcc", r"died due to signal 9\b|failed: \[code=137\]|\*\*\* .*(error 137|killed)", "nvcc error   : 'cicc' died due to signal 9 (Kill signal)", rank=ROOT),
             Rule("sh", _KILLED, "FAILED: k.o\nKilled\nninja: build stopped: subcommand failed.", near=_KILLED_IN_A_BUILD, rank=ROOT),
             Rule("Slurm, Linux", r"oom.?kill|out of memory: kill|slurm.*out of memory|cannot allocate memory(?! in static tls)", "slurmstepd: error: Detected 1 oom_kill event in StepId=7.batch.", rank=SYMPTOM),
-            Rule("sh, Docker, torchrun", _KILLED + r"|(code|status|error)[ =:]+(137|-9)\b|sigkill|signal 9\b|std::bad_alloc", "start.sh: line 3: 100 Killed                  python setup.py install", rank=ENDING),
+            Rule("sh, Docker, torchrun", _KILLED + r"|(code|status|error)[ =:]+(137|-9)\b|sigkill|signal 9\b|std::bad_alloc(?!.*cuda)", "start.sh: line 3: 100 Killed                  python setup.py install", rank=ENDING),
             Rule("Python, Java", r"^memoryerror|paging file is too small|insufficient memory for the java|outofmemoryerror: java", "MemoryError", rank=SYMPTOM),
         ),
     ),

@@ -4,8 +4,22 @@ CUDA's names are spelled out, because projects have their own cuda_utils.h and c
 """
 
 from ..._catalog.components import ANY_LIBRARY, BY_NAME, COMPONENTS
+from .. import vocabulary as words
 from ..absences import HEADER, LIBRARY, SHARED_LIBRARY, SYMBOL
-from ..record import ENDING, FIRST_ERROR, INSTALL, ROOT, SYMPTOM, USE_SETUP, Cause, Fix, Rule, linux, windows
+from ..record import (
+    ENDING,
+    FIRST_ERROR,
+    INSTALL,
+    ROOT,
+    SYMPTOM,
+    USE_SETUP,
+    Cause,
+    Fix,
+    Rule,
+    in_own_words,
+    linux,
+    windows,
+)
 from .loading import TORCHS_SYMBOL
 from .toolkit import REINSTALL_TOOLKIT
 
@@ -23,6 +37,7 @@ CAUSES = (
         rules=(
             Rule("gcc, NVRTC", rf"({_TOOLKIT_HEADERS})\.h(pp)?|nvfunctional", "k.cu:1:10: fatal error: cusparse.h: No such file or directory", HEADER),
             Rule("CMake, CuPy", r"unable to find cuda_runtime\.h|could not find nvshmem|missing:.*(cuda_include_dirs|cudatoolkit_include_dir)|failed to find cuda headers", "Could NOT find CUDAToolkit (missing: CUDAToolkit_INCLUDE_DIR)"),
+            in_own_words(words.CUDA_HEADER, words.ABSENT, "configure: error: cuda_runtime.h is absent"),
         ),
     ),
     Cause(
@@ -40,6 +55,7 @@ CAUSES = (
         rules=(
             Rule("gcc", rf"({_ADDON_HEADERS})\.h", "cudnn-wrapper.h:3:10: fatal error: cudnn.h: No such file or directory", HEADER),
             Rule("CMake", r"(could not|cannot|unable to|failed to) find (the )?(cudnn|nccl)(_include\w*)?\b|\b(cudnn|nccl)(\.h)? not found", "Could NOT find CUDNN (missing: CUDNN_INCLUDE_DIR)"),
+            in_own_words(words.ADDON_HEADER, words.ABSENT, "configure: error: nccl.h is absent"),
         ),
     ),
     Cause(
@@ -76,7 +92,7 @@ CAUSES = (
         rules=(
             Rule("the loader", rf"lib(cu(blas|dnn|sparse|solver|fft|pti)|nccl|nvjitlink|nvrtc|torch_c|c10_cuda)\w*\.so[\d.]*: (undefined )?symbol:? (?!{TORCHS_SYMBOL}|ijit_)|version [`']lib(cu|nv)\w+\.so\S* not found|undefined symbol: \w+, version lib(?!cudart)(cu|nv|nccl)", "ImportError: libcusparse.so.12: undefined symbol: __nvJitLinkAddData_12_1, version libnvJitLink.so.12", rank=ROOT),
             Rule("the loader", r"__nvjitlink\w+|nccl[a-z]\w+|cublaslt\w+|cudnn\w+|cupti\w+", "ImportError: ext.so: undefined symbol: ncclCommRegister", SYMBOL, also=("cuda-lib-not-linkable",)),
-            Rule("torch, XLA", r"cudnn version incompatibility|sublibrary_version_mismatch|incompatible cudnn in the ld_library_path|loaded runtime cudnn library.*but source", "RuntimeError: cuDNN version incompatibility: PyTorch was compiled against (9, 10, 2) but found runtime version (9, 1, 0).", rank=ROOT),
+            Rule("torch, XLA", r"cudnn version incompatibility|sublibrary_version_mismatch|incompatible cudnn in the ld_library_path|outdated cu\w+ installation found|loaded runtime cudnn library.*but source", "RuntimeError: cuDNN version incompatibility: PyTorch was compiled against (9, 10, 2) but found runtime version (9, 1, 0).", rank=ROOT),
             Rule("nvJitLink", r"newer version of nvjitlink", "ERROR 4 in nvvmAddNVVMContainerToProgram, may need newer version of nvJitLink library", also=("toolkit-parts-mismatch",)),
             Rule("torch, on Windows", r"winerror 127.*\b(cu|nv)\w+64_[\d_]+\.dll", r'OSError: [WinError 127] The specified procedure could not be found. Error loading "C:\app\torch\lib\cublas64_11.dll" or one of its dependencies.', rank=ROOT),
             Rule("torch, XLA", r"(get|find) was unable to find an engine|dnn library initialization failed", "RuntimeError: GET was unable to find an engine to execute this computation", rank=ENDING, also=("cuda-lib-not-loadable",)),
@@ -96,13 +112,14 @@ CAUSES = (
             Rule("NVRTC", r"nvrtc: error: failed to load builtins", "nvrtc: error: failed to load builtins"),
             Rule("the loader", r"lib(cu|nv|nccl)\w+\.so[\d.]*: (file too short|invalid elf header|cannot read file data)", "ImportError: /site/nvidia/cudnn/lib/libcudnn.so.9: file too short", advice="that file is damaged, often by a full disk: install its package again, with --force-reinstall --no-cache-dir"),
             Rule("Windows", r"\.(dll|pyd)\W* (\(or one|or one) of its dependencies|winerror 126|(code|status):? (-1073741515|3221225781|0xc0000135)|dll load failed( while importing (?!\w*_(c|cuda|ext)\b)\w+)?: .*(modul|模块|модул|モジュール|모듈)", "FileNotFoundError: Could not find module 'C:\\app\\ggml.dll' (or one of its dependencies).", rank=SYMPTOM, also=("torch-abi-mismatch",)),
-            Rule("Unsloth, bitsandbytes, JAX", r"cuda is not linked properly|cuda setup failed despite|libcudart\.so not found|unable to load cu(sparse|dnn|blas|solver|fft|pti)|cudnn_status_sublibrary_loading_failed|libnvvm cannot be found", "ImportError: CUDA is not linked properly.", rank=SYMPTOM),
+            Rule("Unsloth, bitsandbytes, JAX", r"cuda is not linked properly|cuda setup failed despite|cuda setup: setup failed|libcudart\.so not found|unable to load cu(sparse|dnn|blas|solver|fft|pti)|cudnn_status_sublibrary_loading_failed|libnvvm cannot be found", "ImportError: CUDA is not linked properly.", rank=SYMPTOM),
             Rule("ONNX Runtime, CuPy", r"cuda wasn'?t able to be loaded|loadlibrary failed with error 126.*(cuda|tensorrt)|provider.*failed to load library, error code: 126|nvrtc_error_builtin_operation_failure", "RuntimeError: CUDA_PATH is set but CUDA wasn't able to be loaded."),
             Rule("the loader", r"(cu|nv)(?!rl|ps|rses)[\w-]+", "ImportError: libnvinfer.so.8: cannot open shared object file: No such file or directory", SHARED_LIBRARY, rank=SYMPTOM),
             Rule("cpm_kernels", r"library (cu|nv)\w+ is not initialized", "RuntimeError: Library cudart is not initialized"),
             Rule("the loader", r"[\w+-]+", "  File \"/venv/lib/python3.9/site-packages/k2/__init__.py\", line 3, in <module>\nImportError: libk2context.so: cannot open shared object file: No such file or directory", SHARED_LIBRARY, near=r"-packages/(?:\S+/)?(?!torch\b)(?:lib)?([a-z][a-z\d]+)[/_.-][\s\S]*(?<![/\w])lib\1\w*\.so: cannot open", rank=FIRST_ERROR, also=("extension-not-built",), advice="that library is the package's own: if it is installed, put its folder on LD_LIBRARY_PATH. If not: {rebuild}"),
-            Rule("ONNX Runtime", r"cannot load onnxruntime\.capi", "UserWarning: Cannot load onnxruntime.capi. Error: 'DLL load failed: The specified module could not be found.'", in_warning=True),
+            Rule("ONNX Runtime", r"cannot load onnxruntime\.capi|failed to create (cuda|tensorrt)executionprovider", "UserWarning: Cannot load onnxruntime.capi. Error: 'DLL load failed: The specified module could not be found.'", in_warning=True),
             Rule("Paddle, cuDNN, XLA and others", r"(cannot|can't|could not|failed to|unable to) (load|open|find|locate) (the )?(symbol |dynamic library |library )?\W?(lib)?(cudnn|cublas|cudart|cusparse|cusolver|cufft|curand|nvrtc|nccl)\S* ?((shared|dynamic) library|dll|$)|dynamic library \((lib)?(cu|nv|nccl)\S+\) .*not configured|\bcuda\w+ symbol not found|^oserror: (cu|nv)\w+( runtime| driver)? library not found", "RuntimeError: Cannot load cudnn shared library. Cannot invoke method cudnnGetVersion.", rank=SYMPTOM),
+            in_own_words(words.CUDA_LIBRARY, f"{words.ABSENT}|{words.WONT_LOAD}", "FileNotFoundError: Could not find: nvinfer_10.dll. Is it on your PATH?"),
         ),
     ),
 )

@@ -1,10 +1,12 @@
 """Trouble in the project itself, and failures with no known cause."""
 
-from ..absences import HEADER, LIBRARY, SYMBOL
-from ..record import ENDING, FIRST_ERROR, ROOT, SET_UP, SYMPTOM, Cause, Fix, Rule, use_setup
+from .. import vocabulary as words
+from ..absences import HEADER, LIBRARY, NAME, SYMBOL
+from ..record import ENDING, FIRST_ERROR, ROOT, SET_UP, SYMPTOM, Cause, Fix, Rule, in_own_words, use_setup
 
 _MENDS_FLAGS = use_setup("mends the flags")
 _NOT_IN_STD = r"error: .*(namespace \"std\" has no member \"|no (template|member|type) named '|'(?=\w+' (in namespace|is not a member of) 'std'))"
+_CHECK_AT_RUN_TIME = r": \(-\d+[:)]|: '.*' failed"  # OpenCV and Faiss word theirs like a compiler's error.
 _IN_TORCH = r"/torch/include/\S+: error: .*"
 
 CAUSES = (
@@ -44,11 +46,12 @@ CAUSES = (
         fixes=(Fix("fix the first error above, or use a release of the project that supports this torch"),),
         testable_in_source=True,
         rules=(
-            Rule("gcc, nvcc, MSVC", r"(:\d+(:\d+)?|\(\d+(, ?\d+)?\)) ?: ?(fatal |catastrophic )?error\b|^(fatal )?error( #\d+| c\d{4}|\[e\d{4}\])", 'k.cu(12): error: identifier "FLT_MAX" is undefined', rank=FIRST_ERROR),
+            Rule("gcc, nvcc, MSVC", r"((?<!\.py):\d+(:\d+)?|\(\d+(, ?\d+)?\)) ?: ?(fatal |catastrophic )?error\b(?!" + _CHECK_AT_RUN_TIME + r")|^(fatal )?error( #\d+| c\d{4}|\[e\d{4}\])", "k.cu(12): error: expected a declaration", rank=FIRST_ERROR),
             Rule("gcc", r"thc/.*", "k.cu:1:10: fatal error: THC/THC.h: No such file or directory", HEADER, advice="torch dropped THC in 1.11: use a newer release or fork of the project, or torch 1.10"),
             Rule("gcc", r"glm/.+", "backward.h:19:10: fatal error: glm/glm.hpp: No such file or directory", HEADER, also=("system-dev-package-missing",), advice="GLM is most often a submodule: git submodule update --init --recursive. Or install libglm-dev (apt) or glm-devel (dnf)"),
             Rule("gcc", r"torch/(extension|torch|script|all|library)\.h|aten/aten\.h", "k.cpp:1:10: fatal error: torch/extension.h: No such file or directory", HEADER, also=("build-isolation",), advice="the compiler wasn't given torch's headers: build through the project's setup.py, or add the folders in torch.utils.cpp_extension.include_paths()"),
             Rule("gcc", r".*", "k.cu:1:10: fatal error: cutlass/cutlass.h: No such file or directory", HEADER, rank=FIRST_ERROR),
+            Rule("gcc, nvcc", r".*", "error: 'count' was not declared in this scope", NAME, rank=FIRST_ERROR),
             Rule("ld", r".*", "/usr/bin/ld: cannot find -lhelper", LIBRARY, rank=FIRST_ERROR, also=("system-dev-package-missing",)),
             Rule("ld, the loader", r".*", "ImportError: ext.so: undefined symbol: _Z6launchN2at6TensorE", SYMBOL, rank=FIRST_ERROR),
             Rule("ld, MSVC", r"multiple definition of|duplicate symbol|\.o: file not recognized|recompile with -fpi[ce]|ld: cannot open output file.*no such|relocation truncated to fit|unresolved extern|error lnk(2001|2005|2019)|dso missing from|file format not recognized", "k.o:(.bss+0x0): multiple definition of `count'", rank=FIRST_ERROR),
@@ -58,8 +61,8 @@ CAUSES = (
             Rule("Python", r"does not define module export function", "ImportError: dynamic module does not define module export function (PyInit_ext)", rank=FIRST_ERROR),
             Rule("bash", r"\$'\\r': command not found|\^m: bad interpreter", "build.sh: line 2: $'\\r': command not found", rank=SYMPTOM, advice="the script has Windows line ends: clone again with git -c core.autocrlf=false"),
             Rule("ptxas", r"ptxas\b.*\b(error|fatal)\s+:", "ptxas error   : Entry function 'k' uses too much shared data", rank=FIRST_ERROR),
-            Rule("nvcc, MSVC", r"nvcc fatal\s*: (unknown option|a single input file|redefinition of argument|'\w*': expected a number|'\S*' is not in 'keyword=value'|argument expected after)|error d80\d\d|(gcc|\+\+|clang): error: (unrecognized command.line|unsupported) option", "cl : Command line error D8021 : invalid numeric argument '/Wno-attributes'", rank=FIRST_ERROR, advice="the project passes a flag that this compiler doesn't take: remove it, or use a release that supports this platform"),
-            Rule("setup.py", r"^(key|name|unboundlocal|attribute|type|syntax|unicodedecode|index)error:|^(filenotfound|assertion)error: .*(\.(txt|md|py|h|cuh)\b|include)|can't open file", "  File \"setup.py\", line 213, in get_extensions\nKeyError: 'cxx'", near=r"(setup\.py|<string>)\", line \d+.*\n(.*\n){0,2}\w+error|can't open file|error: cannot find .*include", rank=SYMPTOM),
+            Rule("nvcc, MSVC", r"nvcc fatal\s*: (unknown option|a single input file|redefinition of argument|'\S*': expected a number|'\S*' is not in 'keyword=value'|argument expected after)|error d80\d\d|(gcc|\+\+|clang): error: (unrecognized command.line|unsupported) option", "cl : Command line error D8021 : invalid numeric argument '/Wno-attributes'", rank=FIRST_ERROR, advice="the project passes a flag that this compiler doesn't take: remove it, or use a release that supports this platform"),
+            Rule("setup.py", r"^(key|name|unboundlocal|attribute|type|syntax|unicodedecode|index)error:|^(filenotfound|assertion)error: .*(\.(txt|md|py|h|cuh)\b|include)|can't open file '\S*(setup\.py|pip-install)", "  File \"setup.py\", line 213, in get_extensions\nKeyError: 'cxx'", near=r"(setup\.py|<string>)\", line \d+.*\n(.*\n){0,2}\w+error|can't open file|error: cannot find .*include", rank=SYMPTOM),
             Rule("Triton", r"^(triton\S*\.)?compilationerror: at \d", "triton.compiler.errors.CompilationError: at 31:16:", rank=SYMPTOM),
             Rule("CMake, setuptools, git", r"^cmake error.*does not exist|is not an existing directory|^unknown cmake command|invalid distribution name|cannot be absolute|setup script specifies an absolute path|multiple top-level packages|filename too long|filename longer than|don't know what to do with", "ValueError: path '/src/fps.cpp' cannot be absolute", rank=FIRST_ERROR),
             Rule("CMake", r"called with (incorrect|invalid)|no sources given to target|given (empty list|unknown argument)|^parse error\.|not built by this project|does not support (toolset|platform) specification", "CMake Error at CMakeLists.txt:9 (set_target_properties):\n  set_target_properties called with incorrect number of arguments.", near=r"cmake error", rank=SYMPTOM),
@@ -67,7 +70,8 @@ CAUSES = (
             Rule("CMake", r"^cmake error at \S*cmakelists\.txt:\d+ \((file|string|install|configure_file|add_(library|executable|custom_\w+)|target_\w+)\):", "CMake Error at CMakeLists.txt:103 (file):\n  file SIZE requested of path that is not readable:", rank=SYMPTOM),
             Rule("setup.py", r"^(key|name|unboundlocal|syntax)error:|error: .*file not found: \S+\.(py|txt|md)$", "  File \"setup.py\", line 9, in <module>\n    build()\n  File \"/src/tools.py\", line 9, in build\n    use(flags)\nUnboundLocalError: local variable 'flags' referenced before assignment", near=r"setup\.py\", line \d+(?![\s\S]*-packages)", rank=ENDING),
             Rule("ninja, MSVC", r"error: mkdir\(.*no such file|oserror.*no such file.*'\w:\\.{240}|windows long path|winerror 206|cannot open compiler generated file", "k.cpp : fatal error C1083: Cannot open compiler generated file: '': Invalid argument", advice="the build's paths are probably too long: build in a folder near the root of the drive"),
-            Rule("pip, setuptools", r"does not appear to be a python project|neither 'setup\.py' nor|not a valid editable requirement|error: (could not create|can't copy) '\S+\.(so|pyd)'", "ERROR: file:///src does not appear to be a Python project: neither 'setup.py' nor 'pyproject.toml' found.", rank=SYMPTOM, advice="run it in the folder that has setup.py, in a checkout with all of its submodules"),
+            Rule("pip, setuptools", r"does not appear to be a python project|neither 'setup\.py' nor|not a valid editable requirement|directory '\S+' is not installable|error: (could not create|can't copy) '\S+\.(so|pyd)'", "ERROR: file:///src does not appear to be a Python project: neither 'setup.py' nor 'pyproject.toml' found.", rank=SYMPTOM, advice="run it in the folder that has setup.py, in a checkout with all of its submodules"),
+            in_own_words(words.SUBMODULE, words.ABSENT, "RuntimeError: a submodule is absent", advice="git submodule update --init --recursive"),
         ),
     ),
     Cause(

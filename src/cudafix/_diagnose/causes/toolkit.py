@@ -1,5 +1,6 @@
 """A missing, broken or unfit toolkit."""
 
+from .. import vocabulary as words
 from ..absences import HEADER, LIBRARY, NAME, PROGRAM, SHARED_LIBRARY, SYMBOL
 from ..record import (
     FIRST_ERROR,
@@ -10,6 +11,7 @@ from ..record import (
     Cause,
     Fix,
     Rule,
+    in_own_words,
     linux,
     use_setup,
     windows,
@@ -42,8 +44,12 @@ CAUSES = (
             Rule("flash-attn, mamba", r"name 'bare_metal_version' is not defined", "NameError: name 'bare_metal_version' is not defined", also=_OR_ELSEWHERE),
             Rule("ninja, on Windows", r"createprocess failed", "[1/2] C:\\env\\bin\\nvcc -c k.cu -o k.cuda.o\nFAILED: k.cuda.o\nCreateProcess failed: The system cannot find the file specified.", near=r"\A(?![\s\S]*\bcl(\.exe)?[ :])[\s\S]*failed: \S*\.cuda\.o", also=("cuda-home-wrong", "msvc-not-found")),
             Rule("setup.py", r"^typeerror: .*nonetype|winerror 2\]", "    subprocess.check_output([cuda_dir + \"/bin/nvcc\", \"-V\"])\nTypeError: unsupported operand type(s) for +: 'NoneType' and 'str'", near=r"bin.{1,4}nvcc['\"]|['\"]nvcc['\"]|bare_metal_version|join\(cuda_home", also=_OR_ELSEWHERE),
+            Rule("DeepGEMM and others", r"^assertionerror$", "    assert cuda_home is not None\nAssertionError", near=r"assert cuda_home( is not none)?\n", also=_OR_ELSEWHERE),
+            # torch warns of a missing cl.exe before it runs nvcc.
+            Rule("setuptools, on Windows", r"^error: \[winerror 2\]", "running build_ext\nerror: [WinError 2] The system cannot find the file specified", near=r"\A(?![\s\S]*compiler version for cl)[\s\S]*running build_ext", rank=SYMPTOM, also=("cuda-home-wrong", "msvc-not-found")),
             Rule("CMake, setup.py", r"no cuda compiler (was )?found|cuda compiler not found|nvcc not in path|error.*cuda_(home|path|toolkit_root_dir).* (must be|needs to be|to be) (set|defined)|error.*(please )?set (the )?\$?cuda_(home|path)|\*\*\* .*\bcuda\w* (variable )?(is )?(not (defined|set)|undefined)", "No CUDA compiler found", also=_OR_ELSEWHERE),
             Rule("setup.py", r"(error|exception): .*((cannot|can't|could not) find cuda(_home| in)|(?<!\.)cuda is not availab|torch\.cuda is not availab|unknown runtime environment|cuda environment is invalid|invoking 'nvcc|install cuda tool?kit)", "NotImplementedError: Cuda is not available", rank=SYMPTOM, near=r"\A(?![\s\S]*(torch\.load|_lazy_init))", also=("cuda-home-wrong", "torch-not-cuda-build")),
+            in_own_words(words.CUDA_COMPILER, words.ABSENT, "configure: error: a CUDA compiler is not available"),
         ),
     ),
     Cause(
@@ -84,7 +90,7 @@ CAUSES = (
         rules=(
             Rule("nvcc", r"(.*/)?(cicc|cudafe\+\+|ptxas|fatbinary|nvlink|bin2c|cuobjdump|nvdisasm)(\.exe)?", "sh: 1: cicc: not found", PROGRAM),
             Rule("nvcc", r"fatbinary(_section)?\.h|crt/(pre)?link\.stub", "k.fatbin.c:2:10: fatal error: fatbinary_section.h: No such file or directory", HEADER, also=("cuda-header-missing",)),
-            Rule("nvcc, XLA", r"libdevice\S* (library |file )?(was )?not (found|specified)|(find|open|load).*libdevice|libdevice\S*: no such", "nvcc fatal   : Path to libdevice library not specified"),
+            Rule("nvcc, XLA", r"libdevice\S* (library |file )?(was )?not (found|specified)|(find|open|load).*libdevice|libdevice\S*: no such|missing libdevice", "nvcc fatal   : Path to libdevice library not specified"),
             Rule("CMake", r"couldn't find cuda library root|failed to extract nvcc implicit link line", "Couldn't find CUDA library root.", also=_OR_ELSEWHERE),
             Rule("Triton, XLA", r"(cannot|couldn't|could not|failed to) (find|invoke|launch) (a suitable version of )?(ptxas|cuobjdump|nvdisasm|nvlink)", "RuntimeError: Cannot find ptxas"),
         ),
@@ -115,11 +121,12 @@ CAUSES = (
         testable_in_source=True,
         rules=(
             Rule("torch", r"detected cuda version.* mismatches|mismatches the version", "RuntimeError: The detected CUDA version (13.0) mismatches the version that was used to compile PyTorch (12.8).", also=_OR_ELSEWHERE),
-            Rule("DeepSpeed, apex", r"does not match the version (torch was compiled|used to compile)(?!.*(accepting|allowing) this)|cudamismatchexception", "Exception: Installed CUDA version 11.8 does not match the version torch was compiled with 12.1, unable to compile", also=_OR_ELSEWHERE),
+            Rule("DeepSpeed, apex", r"does not match the version (torch was compiled|used to compile)(?!.*(accepting|allowing) this)|cudamismatchexception|cuda/hip version mismatch", "Exception: Installed CUDA version 11.8 does not match the version torch was compiled with 12.1, unable to compile", also=_OR_ELSEWHERE),
             Rule("torchvision", r"compiled with different cuda (major )?versions", "RuntimeError: Detected that PyTorch and torchvision were compiled with different CUDA major versions.", also=("torch-abi-mismatch",), advice="install that package and torch in one command, from one index: https://pytorch.org/get-started/locally/"),
             Rule("nvcc", r"unknown option '-+(generate-dependencies-with-compile|dependency-output)", "nvcc fatal   : Unknown option '-generate-dependencies-with-compile'", also=("nvcc-too-old", "cuda-home-wrong")),
             Rule("the loader", r"__cuda\w+|cuda(get|graph|library|launch|setup|configure)\w+", "ImportError: ext.so: undefined symbol: __cudaPopCallConfiguration", SYMBOL, also=("cuda-lib-shadowed",)),
             Rule("flash-attn and others", r"(requires?|only supported on|needs) (cuda|nvcc) (toolkit )?(version )?(>= ?)?(1[01](\.\d+)?|12\.[01])\b", "RuntimeError: FlashAttention is only supported on CUDA 11.7 and above.", also=("nvcc-too-old", "cuda-home-wrong")),
+            in_own_words(words.CUDA_VERSION, words.MISMATCHED, "RuntimeError: the CUDA toolkit differs from torch's"),
         ),
     ),
     Cause(
@@ -141,6 +148,7 @@ CAUSES = (
             Rule("CMake", r"find cuda(toolkit)?: found unsuitable version", 'CMake Error at CMakeLists.txt:9 (find_package):\n  Could NOT find CUDAToolkit: Found unsuitable version "11.5.119", but\n  required is at least "12.0"', near=r"at\s+least", also=("cuda-home-wrong",)),
             Rule("nvcc 10.1", r"_m_set_sharable", "basic_string.tcc:1067:16: error: cannot call member function 'void std::basic_string::_Rep::_M_set_sharable()' without object", also=("host-compiler-too-new",)),
             Rule("CMake", r"dialect \"cuda(17|20)\"", 'CMake Error in CMakeLists.txt:\n  Target "ext" requires the language dialect "CUDA17", but CMake does not know the compile flags to use to enable it.', also=("package-version-skew",), advice="that takes CMake 3.18 and nvcc 11 for C++17, or CMake 3.25 and nvcc 12 for C++20: upgrade the one that is older"),
+            in_own_words(words.CUDA_VERSION, words.TOO_OLD, "configure: error: nvcc 11.2 is older than the kernels need"),
         ),
     ),
     Cause(
@@ -160,7 +168,7 @@ CAUSES = (
         about="It reports `CUDA_HOME` as not set, whatever its value.",
         fixes=(Fix("install a CUDA build of torch: https://pytorch.org/get-started/locally/"),),
         rules=(
-            Rule("torch", r"torch not compiled with cuda|'torch\._c' has no attribute '_cuda_(set|get)device|could not run 'aten::empty\S*' with arguments from the 'cuda' backend|rocm_home environment variable is not set|not linked with support for cuda|without aten_cuda library|cpu-only (build|version) of (py)?torch|torch.* is (a )?cpu-only", "AssertionError: Torch not compiled with CUDA enabled"),
+            Rule("torch", r"torch not compiled with cuda|'torch\._c' has no attribute '_cuda_(set|get|reset)|cannot import name '_cuda_\w+' from 'torch\._c'|nvtx functions not installed|could not run 'aten::empty\S*' with arguments from the 'cuda' backend|rocm_home environment variable is not set|not linked with support for cuda|without aten_cuda library|cpu-only (build|version) of (py)?torch|torch.* is (a )?cpu-only", "AssertionError: Torch not compiled with CUDA enabled"),
             Rule("torch", _NO_CUDA_HOME + r"|(cuda|nvcc) was not found|'nonetype'", "torch.__version__  = 2.9.1+cpu\nOSError: CUDA_HOME environment variable is not set.", near=_CPU_TORCH, rank=ROOT),
             Rule("DeepSpeed, apex", r"'nonetype'", "    major = torch.version.cuda.split('.')[0]\nAttributeError: 'NoneType' object has no attribute 'split'", near=r"torch\.version\.cuda\W*(split|\))|cuda_version\W*\.split"),
             Rule("gcc", r"c10/cuda/impl/cuda_cmake_macros\.h", "CUDAMacros.h:8:10: fatal error: c10/cuda/impl/cuda_cmake_macros.h: No such file or directory", HEADER),
@@ -170,6 +178,7 @@ CAUSES = (
             Rule("Stable Diffusion web UI", r"torch is not able to use gpu", "RuntimeError: Torch is not able to use GPU", rank=SYMPTOM, also=("driver-too-old",)),
             Rule("setup.py", r"(error|exception): .*cpu (version|build|mode) is not (implemented|supported)", "  File \"setup.py\", line 9, in <module>\nException: CPU version is not implemented", near=r"setup\.py", rank=SYMPTOM, also=("nvcc-missing", "arch-list-empty")),
             Rule("torch", r"^typeerror: expected string or bytes", "    match = self._regex.search(version)\nTypeError: expected string or bytes-like object", near=r"_check_cuda_version|no cuda runtime is found|_regex\.search\(version\)", rank=SYMPTOM),
+            in_own_words(words.TORCH, words.FOR_THE_CPU, "RuntimeError: this is a CPU build of PyTorch"),
         ),
     ),
     Cause(
