@@ -7,7 +7,7 @@ _NOT = r"(not|cannot|\w+n't|never) (yet |been |be |\w+ly )?"
 # Subjects.
 COMPILED_PART = (
     r"(cuda|c\+\+|cpp|c|custom|fused|native|(pre-?)?compiled|cython|ops|sm\d+|gpu|optimi[sz]ed) (\w+ )?(extension|kernel|op|operator|backend|binding|binar(y|ie)|module|lib|part|component)s?"
-    r"|(?<!file )(?<!import )(?<!load )extensions?(?! ')|kernels|(?!use_)\w+_(cuda|ext|kernels?|ops)(?!\.cu)|(\w+\.)*_(c|ext)|(?!torch\.)\w+\.cuda|backend 'cuda'"
+    r"|(?<!file )(?<!import )(?<!load )extensions?(?! ')|kernels|(?!use_)\w+_(cuda|ext|kernels?|ops)(?!\.(cu|py\b))|(\w+\.)*_(c|ext)|(?!torch\.)\w+\.cuda|backend 'cuda'"
 )
 EXTENSION_PACKAGE = r"flash.?att(n|ention)\w*|apex|xformers|sageattention|torch.(scatter|sparse|cluster)|pyg.lib|causal.conv1d|mamba.ssm|cuda-enabled jaxlib"
 _PACKAGE = r"numpy|numba|llvmlite|transformers|tokenizers|accelerate|peft|diffusers|bitsandbytes|triton|protobuf|setuptools|pybind11|jax(lib)?|mm(cv|det|engine)\w*|auto.?gptq|unsloth\w*|tensorflow|keras"
@@ -19,7 +19,7 @@ CUDA_LIBRARY = (
 )
 CUDA_HEADER = r"cuda(_runtime(_api)?)?\.h|cu(blas|sparse|rand|fft)\w*\.h|cuda (headers?|include)"
 ADDON_HEADER = r"(cudnn|nccl)\w*(\.h|_include\w*)"
-CUDA_COMPILER = r"nvcc|cuda[ _-]?(toolkit|compiler|sdk|installation|root)"
+CUDA_COMPILER = r"nvcc|cuda[ _-]?(toolkit|compiler|sdk|installation|root|home|path)"
 CUDA_VERSION = rf"{CUDA_COMPILER}|cuda version|cuda (>= ?)?1\d"
 DRIVER = r"(nvidia|cuda|gpu|display) driver|driver version"
 GPU_ARCH = r"compute[ _]capabilit(y|ies)|(sm|compute)[_ ]?\d{2,3}[af]?|(gpu|cuda)[ _]arch\w*"

@@ -100,7 +100,7 @@ CAUSES = (
         fixes=(Fix("reboot, if the driver was updated"), linux("take the folder of any other libcuda.so, such as /usr/local/cuda/compat, off LD_LIBRARY_PATH")),
         rules=(
             Rule("NVML, XLA", r"driver/library version mismatch|does not match dso version", "Failed to initialize NVML: Driver/library version mismatch", rank=ROOT),
-            Rule("CUDA", r"unsupported display driver / cuda driver combination|system_driver_mismatch|forward compatibility was attempted", "UserWarning: CUDA initialization: Error 803: system has unsupported display driver / cuda driver combination", in_warning=True, also=("driver-too-old",)),
+            Rule("CUDA", r"unsupported display driver / cuda driver combination|system_driver_mismatch|forward compatibility was attempted|\berror 80[34]: ", "UserWarning: CUDA initialization: Error 803: system has unsupported display driver / cuda driver combination", in_warning=True, also=("driver-too-old",)),
         ),
     ),
     Cause(

@@ -17,6 +17,7 @@ from ..record import (
 )
 
 _INSTALLER = r"pip-build-env|builds-v\d|build (wheel|editable|dependencies|backend)|build.isolation|build_meta|setup\w*\.py|preparing (editable )?metadata|pep517|get_requires_for_build|subprocess-exited|end of output"
+_INDEX_WAS_REACHED = r"\A(?![\s\S]*(retrying \(|connection|sslerror|could not fetch url|not a trusted or secure host))"
 ISOLATED_TORCH = r"(pip-build-env|builds-v\d)\S+[/\\]torch[/\\]"
 TORCHS_SYMBOL = r"_?z(n[kro]*|t[visch]n)(2at|3c10|5torch|6caffe2|4c10d|8pybind11)"
 INSTALL_IT_FIRST = "isolation is off, so this environment itself lacks it: install it first, in a command of its own"
@@ -54,7 +55,7 @@ CAUSES = (
             Rule("torch", r"setuptools", "ModuleNotFoundError: No module named 'setuptools'", MODULE, rank=SYMPTOM, advice="torch's builds import it: {install} setuptools"),
             Rule("setup.py, on Python 2", r"torch\.utils\.cpp_extension", "ImportError: No module named torch.utils.cpp_extension", MODULE, near=r"importerror: no module named torch", advice="that is Python 2's message: run setup.py with the Python that has torch"),
             Rule("CMake", r"package configuration file provided by \"torch\"", 'Could not find a package configuration file provided by "Torch" with any of', near=r"\A(?![\s\S]*no module named)", also=("build-isolation",), advice="install torch, and add the folder in torch.utils.cmake_prefix_path to CMAKE_PREFIX_PATH"),
-            Rule("setup.py", r"(?!torch$|ninja$)\w+", "  File \"<string>\", line 9, in <module>\nModuleNotFoundError: No module named 'ziglang'", MODULE, near=r"(setup\.py|<string>)\", line \d+.*\n(.*\n)?modulenotfounderror", rank=SYMPTOM, also=("build-isolation",)),
+            Rule("setup.py", r"(?!torch$|ninja$)\w+", "  File \"<string>\", line 9, in <module>\nModuleNotFoundError: No module named 'ziglang'", MODULE, near=r"(setup\.py\", line \d+|<string>\", line (?!1,)\d+).*\n(.*\n)?modulenotfounderror", rank=SYMPTOM, also=("build-isolation",)),
             in_own_words(words.BUILD_TOOL, words.ABSENT, "RuntimeError: Cannot find bazel.", advice="install the program named above"),
         ),
     ),
@@ -65,9 +66,9 @@ CAUSES = (
         fixes=(Fix("take the wheel whose name has your Python (as cp312), platform, torch and CUDA"), Fix("build it from source: {rebuild}")),
         rules=(
             Rule("pip, uv", r"is not a supported wheel on this platform|no wheels with a matching|wheel for the current platform|dependency is incompatible with the current platform|unable to find installation candidates", "ERROR: ext-2.2.0-cp310-cp310-win_amd64.whl is not a supported wheel on this platform."),
-            Rule("pip", r"(no matching distribution found for|satisfies the requirement) \S*(\+cu\d|-cu\d|cuda|triton|torch|xformers|flash|nvidia|jaxlib)", "ERROR: No matching distribution found for spconv-cu128"),
+            Rule("pip", r"(no matching distribution found for|satisfies the requirement) \S*(\+cu\d|-cu\d|cuda|triton|torch|xformers|flash|nvidia|jaxlib)", "ERROR: No matching distribution found for spconv-cu128", near=_INDEX_WAS_REACHED),
             Rule("the loader", r"glibc_2[\d.]+\W? not found", "ImportError: /lib64/libc.so.6: version `GLIBC_2.32' not found (required by /site/ext.so)", advice="the binary needs a newer glibc than this system has, so build it here: {rebuild}"),
-            Rule("pip", r"no matching distribution found for|satisfies the requirement .*\(from versions: none", "ERROR: No matching distribution found for autoawq", near=r"\A(?![\s\S]*(retrying|connection|sslerror))", rank=SYMPTOM, advice="check its name, and that it is on your index; if it has no wheel for this Python and platform, use a Python that it has one for, or install it from its repository"),
+            Rule("pip", r"no matching distribution found for|satisfies the requirement .*\(from versions: none", "ERROR: No matching distribution found for autoawq", near=_INDEX_WAS_REACHED, rank=SYMPTOM, advice="check its name, and that it is on your index; if it has no wheel for this Python and platform, use a Python that it has one for, or install it from its repository"),
             Rule("NVIDIA's stub packages, pip", r"(didn't|did not|could not|couldn't) find (a )?(\S+ )?wheel for|does not (currently )?(build|provide|have) wheels for|requires a different python|error: .*(package is a placeholder|found for the active version of python)|no (prebuilt|pre-built|precompiled) (wheel|binary).*error|error.*no (prebuilt|pre-built|precompiled) ", "RuntimeError: Didn't find wheel for tensorrt-llm 0.15.0"),
             Rule("the system", r"^illegal instruction|python error: illegal instruction|0xc000001d|not a valid win32 application|invalid elf header|wrong elf class|cannot enable executable stack|module was compiled for python|but is an incompatible architecture", "Illegal instruction (core dumped)"),
             Rule("pip, conda", r"error:? 404.*\.whl|404 (client error|not found).*\.whl|packagesnotfounderror", "ERROR: HTTP error 404 while getting https://example.org/ext-1+cu121-cp312-cp312-linux_x86_64.whl", rank=SYMPTOM),
@@ -90,7 +91,7 @@ CAUSES = (
             Rule("torchvision and others", r"(?<!torch )not (compiled|built) with (cuda|gpu)|(compiled|built) without (cuda|gpu)|implementation for device cuda:\d not found|cuda (binary|extension)s? (is |are )?not (found|built|installed|available)", "RuntimeError: Not compiled with CUDA support"),
             Rule("Python", _COMPILED_PART, "ModuleNotFoundError: No module named 'mmcv._ext'", MODULE, rank=SYMPTOM),
             Rule("Python", r"(?!torch\.|triton\.)\w+\.[\w.]+", "  File \"/src/ext/io.py\", line 3, in <module>\nModuleNotFoundError: No module named 'ext.native'", MODULE, near=r"[/\\](\w+)[/\\]\S+ line \d+.*\n(.*\n)?modulenotfounderror: no module named '\1\.", rank=SYMPTOM, also=("package-version-skew",), advice="the package lacks a module of its own, most likely the compiled one: build it again, and read that log"),
-            Rule("Python", rf"(cannot import name|nameerror: name) '{_COMPILED_PART}'|cannot import name '(c|\w+gpu)'|'_opnamespace' '_\w*c' object has no attribute|failed to load custom c\+\+ ops", "NameError: name '_C' is not defined", rank=SYMPTOM),
+            Rule("Python", rf"(cannot import name|nameerror: name) '{_COMPILED_PART}'(?! from '(torch|triton)\b)|cannot import name '(c|\w+gpu)'|'_opnamespace' '_\w*c' object has no attribute|failed to load custom c\+\+ ops", "NameError: name '_C' is not defined", rank=SYMPTOM),
             Rule("torch", r"(torch_extensions\S+|(?<![\w.+-])(?!lib)[\w.-]+)\.so: cannot open shared", "ImportError: /home/u/.cache/torch_extensions/py310_cu118/ext/ext.so: cannot open shared object file", rank=SYMPTOM, advice="an earlier build failed: delete the folder of that file, run again in one process, and read the first error"),
             Rule("Python", r"cannot import name '\w+' from (partially initialized module )?'[\w.]+' .*\((?![^()]*-packages)[^()]*__init__\.py\)", "ImportError: cannot import name 'core' from partially initialized module 'ext' (most likely due to a circular import) (/src/ext/__init__.py)", rank=SYMPTOM, advice="Python found the source folder, which has no compiled part: run from another folder, or build it there with `{install} -e .`"),
             Rule("ctypes", r"/lib\w+\.so: cannot open shared|(could not|couldn't|cannot|unable to) find .{0,30}(binary at|shared (object|library) file|compiled extension)|shared library with base name .* not found|failed to load shared library .*file not found|(could not|cannot|unable to) (find|locate) \S+/lib(?!cu|nv|nccl)\w+\.so", "OSError: /src/ext/libext_cpu.so: cannot open shared object file: No such file or directory", rank=SYMPTOM),
@@ -184,6 +185,7 @@ CAUSES = (
             Rule("Python", r"mutable default .* is not allowed|'_sixmetapathimporter' object|'type' object is not subscriptable|operand type\(s\) for \|: '(type|_genericalias)'", "  File \"/venv/lib/python3.8/site-packages/ext/ops.py\", line 3, in <module>\nTypeError: 'type' object is not subscriptable", near=r"-packages|setup\.py|fairseq|hydra", rank=SYMPTOM, advice="that package doesn't fit this version of Python: use one that it supports, or another release of it"),
             Rule("protobuf, transformers", r"descriptors cannot (not )?be created directly|incompatible protobuf gencode|is already used by a transformers config", "TypeError: Descriptors cannot be created directly."),
             in_own_words(words.PACKAGE_VERSION, f"{words.TOO_OLD}|{words.TOO_NEW}|{words.MISMATCHED}", "ImportError: Numba needs NumPy 1.26 or less"),
+            Rule("pip", r"metadata for project name unknown|inconsistent name.*'unknown'", "WARNING: Generating metadata for package ext produced metadata for project name unknown.", in_warning=True, rank=SYMPTOM, advice="this setuptools is too old to read pyproject.toml: {install} --upgrade setuptools pip"),
         ),
     ),
 )
