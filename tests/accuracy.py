@@ -2,16 +2,29 @@
 
 from collections import Counter
 
-from unit.samples import ids, is_right, load
+from unit.samples import first_cause, load
 
 
-def outcome(sample):
-    if is_right(sample):
+def outcome(answer, sample):
+    if answer in sample["causes"]:
         return "right"
-    return "no cause named" if ids(sample["log"]) in ([], ["unknown"]) else "another cause first"
+    return "no cause named" if answer == "unknown" else "a wrong cause"
+
+
+def report(reader, outcomes):
+    shares = (
+        f"{name} {count} ({count / len(outcomes):.0%})" for name, count in Counter(outcomes).most_common()
+    )
+    print(f"  {reader}: {', '.join(shares)}")
 
 
 if __name__ == "__main__":
     samples = load("unseen")
-    for name, count in Counter(map(outcome, samples)).most_common():
-        print(f"{name}: {count} of {len(samples)} ({count / len(samples):.0%})")
+    groups = {
+        "have one of cudafix's causes": [each for each in samples if each["causes"][0] != "unknown"],
+        "have another cause": [each for each in samples if each["causes"][0] == "unknown"],
+    }
+    for title, group in groups.items():
+        print(f"{len(group)} logs {title}")
+        report("explain", [outcome(first_cause(each["log"]), each) for each in group])
+        report("a second model", [outcome(each["second_label"], each) for each in group])

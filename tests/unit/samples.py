@@ -12,15 +12,21 @@ def load(name):
     return [json.loads(line) for line in lines]
 
 
-REPORTED, WRITTEN, FIELD, SUCCESSFUL = map(load, ("reported", "written", "field", "successful"))
+REPORTED, WRITTEN, FIELD, OTHER, SUCCESSFUL = map(
+    load, ("reported", "written", "field", "other", "successful")
+)
 
 
 def ids(log):
     return [problem.id for problem in cudafix.explain(log)]
 
 
+def first_cause(log):
+    return next(iter(ids(log)), "unknown")
+
+
 def is_right(sample):
-    return bool(set(ids(sample["log"])[:1]) & set(sample["causes"]))
+    return first_cause(sample["log"]) in sample["causes"]
 
 
 def prefixed(prefix):

@@ -17,7 +17,7 @@ from cudafix._diagnose.matcher import faults_in_text
 from cudafix._diagnose.sift import troubled
 from cudafix._diagnose.steps import steps_in
 from unit.facts import Decision, facts, toolkit
-from unit.samples import FIELD, REPORTED, WRITTEN, ids, is_right
+from unit.samples import FIELD, OTHER, REPORTED, WRITTEN, ids, is_right
 
 RULES = [(cause.id, rule) for cause in CAUSES.values() for rule in cause.rules]
 
@@ -28,7 +28,7 @@ def on_machine(log, machine):
 
 
 def test_first_cause_of_every_sample():
-    samples = REPORTED + WRITTEN + FIELD
+    samples = REPORTED + WRITTEN + FIELD + OTHER
     assert [each["name"] for each in samples if is_right(each) == each.get("missed", False)] == []
 
 

@@ -20,7 +20,7 @@ from ..record import (
     linux,
     windows,
 )
-from .loading import TORCHS_SYMBOL
+from .loading import NO_CPU_PACKAGE, TORCHS_SYMBOL
 from .toolkit import REINSTALL_TOOLKIT
 
 _ADDONS = ("cudnn", "nccl")
@@ -111,7 +111,7 @@ CAUSES = (
             Rule("CTranslate2, cuda-pathfinder", r"library (lib)?(cu|nv)\S+ is not found or cannot be loaded|failure finding \"(lib)?(cu|nv)", "RuntimeError: Library libcublas.so.12 is not found or cannot be loaded"),
             Rule("NVRTC", r"nvrtc: error: failed to load builtins", "nvrtc: error: failed to load builtins"),
             Rule("the loader", r"lib(cu|nv|nccl)\w+\.so[\d.]*: (file too short|invalid elf header|cannot read file data)", "ImportError: /site/nvidia/cudnn/lib/libcudnn.so.9: file too short", advice="that file is damaged, often by a full disk: install its package again, with --force-reinstall --no-cache-dir"),
-            Rule("Windows", r"\.(dll|pyd)\W* (\(or one|or one) of its dependencies|winerror 126|(code|status):? (-1073741515|3221225781|0xc0000135)|dll load failed( while importing (?!\w*_(c|cuda|ext)\b)\w+)?: .*(modul|模块|модул|モジュール|모듈)", "FileNotFoundError: Could not find module 'C:\\app\\ggml.dll' (or one of its dependencies).", rank=SYMPTOM, also=("torch-abi-mismatch",)),
+            Rule("Windows", r"\.(dll|pyd)\W* (\(or one|or one) of its dependencies|winerror 126|(code|status):? (-1073741515|3221225781|0xc0000135)|dll load failed( while importing (?!\w*_(c|cuda|ext)\b)\w+)?: .*(modul|模块|модул|モジュール|모듈)", "FileNotFoundError: Could not find module 'C:\\app\\ggml.dll' (or one of its dependencies).", near=NO_CPU_PACKAGE, rank=SYMPTOM, also=("torch-abi-mismatch",)),
             Rule("Unsloth, bitsandbytes, JAX", r"cuda is not linked properly|cuda setup failed despite|cuda setup: setup failed|libcudart\.so not found|no libcudart\.so found|unable to load cu(sparse|dnn|blas|solver|fft|pti)|cudnn_status_sublibrary_loading_failed|libnvvm cannot be found", "ImportError: CUDA is not linked properly.", rank=SYMPTOM),
             Rule("ONNX Runtime, CuPy", r"cuda wasn'?t able to be loaded|loadlibrary failed with error 126.*(cuda|tensorrt)|provider.*failed to load library, error code: 126|nvrtc_error_builtin_operation_failure", "RuntimeError: CUDA_PATH is set but CUDA wasn't able to be loaded."),
             Rule("the loader", r"(cu|nv)(?!rl|ps|rses)[\w-]+", "ImportError: libnvinfer.so.8: cannot open shared object file: No such file or directory", SHARED_LIBRARY, rank=SYMPTOM),

@@ -20,6 +20,8 @@ _INSTALLER = r"pip-build-env|builds-v\d|build (wheel|editable|dependencies|backe
 _INDEX_WAS_REACHED = r"\A(?![\s\S]*(retrying \(|connection|sslerror|could not fetch url|not a trusted or secure host))"
 ISOLATED_TORCH = r"(pip-build-env|builds-v\d)\S+[/\\]torch[/\\]"
 TORCHS_SYMBOL = r"_?z(n[kro]*|t[visch]n)(2at|3c10|5torch|6caffe2|4c10d|8pybind11)"
+# Their DLLs fail to load for reasons of their own.
+NO_CPU_PACKAGE = r"\A(?![\s\S]*-packages\W+(pyqt|pyside|matplotlib|numpy|scipy|pil\b|h5py|sklearn|pandas|win32).*\n(.*\n)?importerror: dll)"
 INSTALL_IT_FIRST = "isolation is off, so this environment itself lacks it: install it first, in a command of its own"
 # How projects name their compiled part.
 _COMPILED_PART = r"(?!torch\.|triton\.[a-z])(\w+\.)*(libtriton\.\w+|_c\.\w+|(?<=\.)(backend|bindings|\w+_fast)|spconv_utils|_(?!ssl|bz2|lzma|sqlite|ctypes|tkinter|distutils|_\w+__$)\w+|\w+_(cuda|gpu|c|cpp|cc|pytorch|plugin|kernels?|ext|extensions?|ops|backends?|bindings?|pybind\w*)|\w*cuda[_.]\w+|(?<=\.)cuda|csrc|cython_\w+|lib(?!rosa|cst)\w+|fused\w*|multiscaledeformableattention|msda)"
@@ -136,7 +138,7 @@ CAUSES = (
             Rule("pybind11", r"generic_type: .*(already registered|unknown base type)", 'ImportError: generic_type: type "Op" referenced unknown base type "torch::jit::Node"'),
             Rule("Windows", r"the specified procedure could not be found|procedure entry point .* could not be located|winerror 127", "ImportError: DLL load failed while importing _C: The specified procedure could not be found."),
             Rule("Windows", r"dll load failed while importing \w*_(c|cuda|ext):", "ImportError: DLL load failed while importing flash_attn_2_cuda: The specified module could not be found.", rank=SYMPTOM, also=("cuda-lib-not-loadable",)),
-            Rule("Windows", r"dll load failed(?!.*(modul|模块|модул|モジュール|모듈|initialization))", "ImportError: DLL load failed: Die angegebene Prozedur wurde nicht gefunden.", rank=SYMPTOM, also=("cuda-lib-not-loadable",)),
+            Rule("Windows", r"dll load failed(?!.*(modul|模块|модул|モジュール|모듈|initialization))", "ImportError: DLL load failed: Die angegebene Prozedur wurde nicht gefunden.", near=NO_CPU_PACKAGE, rank=SYMPTOM, also=("cuda-lib-not-loadable",)),
             Rule("torchao", r"cpp extensions due to incompatible torch", "Skipping import of cpp extensions due to incompatible torch version 2.7.1 for torchao version 0.15.0", rank=SYMPTOM, in_warning=True, also=("package-version-skew",)),
             Rule("the loader", r"c10|torch(_cpu|_python)?", "ImportError: libc10.so: cannot open shared object file: No such file or directory", SHARED_LIBRARY, also=("cuda-lib-not-loadable",), advice="import torch before the extension; if that is done already, rebuild it: {rebuild}"),
             Rule("torch, DGL", r"could not load this library|cannot load \w+ c\+\+ library", "OSError: Could not load this library: /site/ext/_C.so", rank=SYMPTOM, also=("cuda-lib-not-loadable",)),
