@@ -36,6 +36,8 @@ def build_wheel(folder, *args, **options):
         wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n")
         wheel.writestr(f"{info}/RECORD", "")
     return "ext-1-py3-none-any.whl"
+
+build_editable = build_wheel
 """
 METADATA_HOOK = """
 def prepare_metadata_for_build_wheel(folder, *args, **options):
@@ -298,6 +300,14 @@ def test_the_command_in_a_syncs_notice_mends_the_build_for_good(project, world, 
     assert world.run(python, "-c", "import ext").stdout[:6] == "2.99.0"
     assert world.run(*sync).returncode == 0
     assert world.run(python, "-c", "import ext").stdout[:6] == "2.99.0"
+
+
+@both
+def test_the_command_in_a_notice_keeps_an_install_editable(project, world):
+    project.describe(["torch==2.98.0"])
+    installer = [str(world.executable), "-m", "pip"] if project.installer == "pip" else ["uv", "pip"]
+    notice = world.cudafix("run", "--", *installer, "install", "-e", "./ext").stderr
+    assert notice.partition("To rebuild it: ")[2].splitlines()[0].endswith(f" --editable={world.folder}/ext")
 
 
 def test_a_rebuild_command_repeats_no_flag():

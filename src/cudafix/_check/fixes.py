@@ -97,7 +97,7 @@ def _rebuild(package: Package, environment: Environment, archs: str = "") -> lis
         command = rebuild_command(
             package.name,
             package.version,
-            source=f"--editable={source}" if package.is_editable and source else source,
+            source=package.source_argument,
             installer=environment.installer,
             python=python,
             archs=archs,

@@ -32,6 +32,11 @@ class Package:
     def key(self) -> str:
         return canonicalize_name(self.name)
 
+    @property
+    def source_argument(self) -> str:
+        """What tells an installer to install it from its source again, in the same way."""
+        return f"--editable={self.source}" if self.is_editable and self.source else self.source
+
     def requires(self, pattern: str) -> bool:
         return any(re.match(rf"({pattern})(?![\w.-])", each, re.I) for each in self.requirements)
 

@@ -57,6 +57,5 @@ def _source_of(project: str, sites: list[str]) -> str:
     """Its folder or repository. An index may have another project of the same name."""
     pattern = "(?i:" + "[-_.]".join(map(re.escape, re.split(r"[-_.]+", project))) + ")"
     found = (each for site in sites for each in installed(Disk(), site, pattern))
-    return next(
-        (read_package(f"{each.site}/{each.name}-{each.version}.dist-info").source for each in found), ""
-    )
+    packages = (read_package(f"{each.site}/{each.name}-{each.version}.dist-info") for each in found)
+    return next((package.source_argument for package in packages), "")

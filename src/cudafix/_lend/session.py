@@ -62,7 +62,9 @@ def run(words: list[str], install: Install, attempt: Attempt) -> int:
         except Exception as error:  # The install may well work without.
             say(f"can't lend torch to the builds: {type(error).__name__}: {error}")
         if constraint:
-            status, output = _attempt_with_loan(words, install, folder, {**env, **constraint}, attempt)
+            status, output = _attempt_with_loan(
+                words, install, version, folder, {**env, **constraint}, attempt
+            )
         else:
             status, output = attempt(words, env)
         if status > 0 and constraint and _CONFLICT.search(output) and _is_about_a_build(output):
@@ -74,10 +76,10 @@ def run(words: list[str], install: Install, attempt: Attempt) -> int:
 
 
 def _attempt_with_loan(
-    words: list[str], install: Install, folder: str, env: Mapping[str, str], attempt: Attempt
+    words: list[str], install: Install, version: str, folder: str, env: Mapping[str, str], attempt: Attempt
 ) -> tuple[int, str]:
     earlier = ""
-    first = presync.command(words, install, _release(), folder, env)
+    first = presync.command(words, install, version, folder, env)
     if first:
         status, earlier = attempt(first, env)
         if status < 0 or status == _INTERRUPTED or (status and _BUILD_FAILED.search(earlier)):

@@ -43,7 +43,7 @@ CAUSES = (
         "source-error",
         "The project's own code or checkout has an error",
         about="Often the project is too old for this torch.",
-        fixes=(Fix("fix the first error above, or use a release of the project that supports this torch"),),
+        fixes=(Fix("fix the first error above, or use a release of the project that is as new as your torch, CUDA and compiler"),),
         testable_in_source=True,
         rules=(
             Rule("gcc, nvcc, MSVC", r"((?<!\.py):\d+(:\d+)?|\(\d+(, ?\d+)?\)) ?: ?(fatal |catastrophic )?error\b(?!" + _CHECK_AT_RUN_TIME + r")|^(fatal )?error( #\d+| c\d{4}|\[e\d{4}\])", "k.cu(12): error: expected a declaration", rank=FIRST_ERROR),
@@ -53,7 +53,7 @@ CAUSES = (
             Rule("gcc", r".*", "k.cu:1:10: fatal error: cutlass/cutlass.h: No such file or directory", HEADER, rank=FIRST_ERROR),
             Rule("gcc, nvcc", r".*", "error: 'count' was not declared in this scope", NAME, rank=FIRST_ERROR),
             Rule("ld", r".*", "/usr/bin/ld: cannot find -lhelper", LIBRARY, rank=FIRST_ERROR, also=("system-dev-package-missing",)),
-            Rule("ld, the loader", r".*", "ImportError: ext.so: undefined symbol: _Z6launchN2at6TensorE", SYMBOL, rank=FIRST_ERROR),
+            Rule("ld, the loader", r".*", "ImportError: ext.so: undefined symbol: _Z6launchN2at6TensorE", SYMBOL, rank=FIRST_ERROR, advice="if the symbol is the project's own (c++filt spells it out), define it as it is declared, and list its file among the sources. If it is a library's, link that one, and load the release that the build used"),
             Rule("ld, MSVC", r"multiple definition of|duplicate symbol|\.o: file not recognized|recompile with -fpi[ce]|ld: cannot open output file.*no such|relocation truncated to fit|unresolved extern|error lnk(2001|2005|2019)|dso missing from|file format not recognized", "k.o:(.bss+0x0): multiple definition of `count'", rank=FIRST_ERROR),
             Rule("ninja, make, CMake", r"missing and no known rule|multiple rules generate|no rule to make target|no makefile found|no such package '|cannot find source file|does not (appear to )?contain (a )?cmakelists\.txt|could not open input file|add_subdirectory given source|\.(cu|cpp|cc|c)'?: no such file|(gcc|\+\+): error: \S+\.(so|a|c|cc|cpp|cxx|cu): |no such file or directory: '\S+\.(cu|cpp|cc|c)'|\.pyx' doesn't match any files", "ninja: error: 'k.cu', needed by 'k.o', missing and no known rule to make it", rank=FIRST_ERROR),
             Rule("setup.py", r"error.*(git submodule update|missing.*submodule|submodules? .*(missing|not (found|initiali)))", "RuntimeError: cutlass is missing. Did you forget to run `git submodule update --init --recursive`?", rank=FIRST_ERROR),
