@@ -70,6 +70,28 @@ def test_the_users_own_error_is_not_blamed_on_the_machine(log):
     assert ids(log) == ["source-error"]
 
 
+@pytest.mark.parametrize(
+    ("log", "cause"),
+    [
+        ("RuntimeError: the fused kernels were not compiled", "extension-not-built"),
+        ("RuntimeError: could not locate the fused kernels", "extension-not-built"),
+        ("Cannot find bazel.\nerror: subprocess-exited-with-error", "build-tool-missing"),
+        ("RuntimeError: checks failed\nthe NVIDIA driver is outdated", "driver-too-old"),
+        ("OSError: nvcc works, but the CUDA libraries were not detected", "cuda-lib-not-loadable"),
+        ("OSError: /src/extensions/nvcc/weights.pt is missing", "unknown"),
+        ("ValueError: At least one stride in the given numpy array is negative", "unknown"),
+        ("Cannot find bazel.\nKeyError: 'labels'", "unknown"),
+        ("RuntimeError: the fused kernels are missing\nsh: 1: cicc: not found", "toolkit-incomplete"),
+    ],
+)
+def test_an_error_in_a_projects_own_words(log, cause):
+    assert ids(log)[:1] == [cause]
+
+
+def test_a_complaint_in_a_run_that_did_not_fail_is_no_problem():
+    assert ids("the fused kernels are missing\nreading the data") == []
+
+
 def test_a_hidden_template_kernel():
     assert ids("/usr/bin/ld: ext.so: hidden symbol `_Z4fillILi1EEvPi' isn't defined") == [
         "hidden-template-kernel"

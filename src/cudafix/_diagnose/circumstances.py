@@ -13,8 +13,9 @@ _WINDOWS = re.compile(
     r"\b[a-z]:(\\+|/)\w|\.(exe|dll|pyd|obj)\b|\w\\\w+\\|win_amd64|winerror|\berror (c|d|lnk|msb)\d{4}"
     r"|visual (studio|c\+\+)|msvc|dll load|is not recognized as|createprocess|cuda toolset|'where'"
 )
+# Projects name a .so file on Windows too, so one counts only as the loader or the linker writes it.
 _LINUX = re.compile(
-    r"(?<![\w:/.\\-])/(usr|home|opt|tmp|root|bin|venv|mnt)/|(?<!\S)[^\s\\]*\.so\b|linux|^\S*sh: "
+    r"(?<![\w:/.\\-])/(usr|home|opt|tmp|root|bin|venv|mnt)/|(?<!\S)[^\s\\]*\.so(\.\d|:)|linux|^\S*sh: "
 )
 _POWERSHELL = re.compile(r"(?m)^(\(\S+\) )?ps [a-z]:\\|fullyqualifiederrorid|name of a cmdlet")
 _ISOLATED = re.compile(r"pip-build-env-|builds-v\d|installing build dependencies")

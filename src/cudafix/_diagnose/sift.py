@@ -17,7 +17,7 @@ _LONGEST = 1200
 _DIGITS = dict.fromkeys(range(ord("0"), ord("9") + 1))
 _TROUBLE = re.compile(
     r"error[:( ]|error$|fatal|fail|no[ t]|n't|un[adkrs][benu]|kill|missing|denied|exce|exhaust|memory|stub"
-    r"|baton|/lock|interrupt|too |requir|match|inval|insuff|incompat|conflict|unexpect|enospc|oom|arch_list"
+    r"|baton|/lock|interrupt|too |requir|match|inval|insuff|inco[mn]|conflict|unexpect|enospc|oom|arch_list"
     r"|multiple|duplicate|different|returned|'--version'|extensions root|\+cpu|\+rocm|traceback|cause  "
     r"|build-env|setup\.py|build (wh|dep|back)|success|time to load|loss|written to|specify|dumped|stopiter"
 )
