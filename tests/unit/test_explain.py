@@ -9,9 +9,9 @@ import cudafix
 from cudafix._diagnose.absences import WORDINGS, absence_in
 from cudafix._diagnose.causes import CAUSES, generic_problem
 from cudafix._diagnose.complaints import complaint_in
+from cudafix._diagnose.context import classified
 from cudafix._diagnose.harmless import HARMLESS, PROBES
 from cudafix._diagnose.hits import hits_in
-from cudafix._diagnose.lines import classified
 from cudafix._diagnose.machine import on_this_machine
 from cudafix._diagnose.matcher import faults_in_text
 from cudafix._diagnose.sift import troubled

@@ -1,6 +1,7 @@
 """What failed is judged first, and noise, what the run survived and the log's form change nothing."""
 
 import io
+import textwrap
 import tracemalloc
 
 import pytest
@@ -12,7 +13,7 @@ from cudafix._cli.logfile import decoded
 from cudafix._diagnose import logtext
 from cudafix._diagnose.harmless import HARMLESS, PROBES
 from cudafix._diagnose.matcher import faults_in
-from unit.samples import FIELD, LOSSLESS_FORMS, LOSSY_FORMS, REPORTED, SUCCESSFUL, ids
+from unit.samples import FIELD, LOSSLESS_FORMS, LOSSY_FORMS, REPORTED, SUCCESSFUL, ids, is_right
 
 FAILURES = REPORTED + FIELD[::5]  # A share of them, to keep it quick.
 NOISE = [each["log"] for each in SUCCESSFUL] + [each.example for each in (*HARMLESS, *PROBES)]
@@ -72,6 +73,7 @@ def test_a_log_in_any_encoding(encoding):
         ([NO_NVCC, "step 1 loss=0.53", "KeyError: 'labels'"], ["unknown"]),
         ([NO_NVCC, *["reading a shard"] * 2, *map(str, range(40)), "KeyError: 'labels'"], ["unknown"]),
         (["KeyError: 'labels'", "run.sh: line 3: 100 Killed   python train.py"], ["unknown"]),
+        (["setup.py did not run successfully.", NO_NVCC, "error: giving up", "Killed"], ["nvcc-missing"]),
         (["run.sh: line 3: 100 Killed   python setup.py install"], ["compiler-oom"]),
         (["FAILED: k.o", "Killed", "ninja: build stopped: subcommand failed."], ["compiler-oom"]),
         (["FAILED: aio.so", "ld: cannot find -laio", "ninja: build stopped"], ["system-dev-package-missing"]),
@@ -124,6 +126,73 @@ def test_an_error_in_an_exception_group():
     | ImportError: libcudart.so.12: cannot open shared object file: No such file or directory
     +------------------------------------"""
     assert ids(log) == ["cuda-lib-not-loadable"]
+
+
+UNDER_PIP = """  error: subprocess-exited-with-error
+  \u00d7 python setup.py egg_info did not run successfully.
+  \u2502 exit code: 1
+  \u2570\u2500> [2 lines of output]
+      writing ext.egg-info/PKG-INFO
+      {}
+      [end of output]
+error: metadata-generation-failed"""
+UNDER_UV = """error: The build backend returned an error
+  cause: Call to `setuptools.build_meta.build_wheel` failed (exit status: 1)
+         [stderr]
+         {}
+hint: Build failures usually indicate a problem with the package or the build environment"""
+
+
+@pytest.mark.parametrize("log", [UNDER_PIP, UNDER_UV], ids=["pip", "uv"])
+def test_a_setup_py_that_prints_its_reason_and_exits(log):
+    assert ids(log.format("Please install cmake first")) == ["build-tool-missing"]
+    (problem,) = cudafix.explain(log.format("Accept the licence first"))
+    assert (problem.id, problem.evidence) == ("unknown", "Accept the licence first")
+
+
+@pytest.mark.parametrize("log", [UNDER_PIP, UNDER_UV], ids=["pip", "uv"])
+def test_a_failure_keeps_its_cause_inside_an_installers_output(log):
+    def inside(sample):
+        return log.format(textwrap.indent(sample["log"], " " * 9).strip())
+
+    kept = [ids(inside(each))[:1] == ids(each["log"])[:1] for each in FAILURES if is_right(each)]
+    assert sum(kept) >= 0.99 * len(kept)
+
+
+def test_what_a_run_went_on_without_explains_only_an_absent_extension():
+    notice = "nvcc not found, building without the kernels\n"
+    assert ids(notice + "ValueError: invalid literal for int()") == ["unknown"]
+    assert ids(notice + "ModuleNotFoundError: No module named 'ext._C'")[0] == "nvcc-missing"
+
+
+def test_the_exception_is_shown_beside_a_cause_from_a_notice():
+    evidence = cudafix.explain("nvcc not found\nKeyError: 'cuda'")[0].evidence
+    assert evidence.splitlines() == ["nvcc not found", "KeyError: 'cuda'"]
+
+
+def test_an_exception_that_was_logged_and_survived():
+    log = """ERROR:root:no GPU; continuing on CPU
+Traceback (most recent call last):
+  File "train.py", line 2, in <module>
+OSError: libcudart.so.12: cannot open shared object file: No such file or directory"""
+    assert ids(log) == ["cuda-lib-not-loadable"]
+    assert ids(f"{log}\nreading the data") == []
+    assert ids(f"{log}\nKeyError: 'labels'") == ["unknown"]
+
+
+def test_a_test_runners_reasons_for_skipping_are_no_cause():
+    summary = " short test summary info ".center(80, "=") + "\nSKIPPED [1] test_a.py:2: nvcc not found"
+    assert ids(f"test_a.py:5: AssertionError\n{summary}") == ["unknown"]
+    assert ids("nvcc not found\n=== 1 passed, 1 xfailed in 0.1s ===") == []
+    assert ids("nvcc not found\nRan 1 test in 0.1s\nOK") == []
+
+
+def test_cmakes_wrapped_message_is_shown_whole():
+    log = "CMake Error at a.txt:3 (add_subdirectory):\n  The source directory\n    lib\n"
+    log += "  does not contain a CMakeLists.txt file."
+    assert (
+        cudafix.explain(log)[0].evidence == "The source directory lib does not contain a CMakeLists.txt file."
+    )
 
 
 def test_the_first_compiler_error_is_shown_beside_the_cause():

@@ -43,18 +43,13 @@ def _messages(steps: Sequence[Step]) -> Iterator[Line]:
     for error in telling:
         yield error
         below = [line for line in plain if 0 < line.number - error.number <= _MESSAGE_LINES]
-        yield _joined(error, error.rest or below)
+        yield replace(error, rest=error.rest or tuple(below)).with_rest()
     if not telling:  # A script has given its reason in no error's form, and stopped.
         for line in plain[-NEARBY:]:
             is_beside_the_end = any(abs(each.number - line.number) <= _MESSAGE_LINES for each in errors)
             if is_beside_the_end or line.level == "error":
                 yield line
-        yield from (_joined(error, error.rest) for error in errors if error.rest)
-
-
-def _joined(first: Line, rest: Sequence[Line]) -> Line:
-    text = " ".join(" ".join(line.text for line in (first, *rest)).split())
-    return replace(first, text=text, lower=text.lower())
+        yield from (error.with_rest() for error in errors if error.rest)
 
 
 def _gap(rule: Rule, words: str) -> float:

@@ -22,6 +22,7 @@ HARMLESS = (
     Noise("DeepSpeed", r"libcufile\.so\S*(: undefined reference|, not found)|undefined reference to .io_pgetevents|async_io:? (requires|please)", "ld: /opt/cuda/lib64/libcufile.so: undefined reference to `dlopen'"),
     Noise("CMake", r"^-- (could not find (cudnn|nccl|cusparselt|cudss|nvtx|mkl|ccache)|performing test|looking for|use_\w+ is set)", "-- Could NOT find CUDNN (missing: CUDNN_LIBRARY_PATH CUDNN_INCLUDE_PATH)"),
     Noise("pip", r"dependency resolver does not currently|^\S+ \S+ requires .*, (but you have|which is not installed)", "ERROR: pip's dependency resolver does not currently take into account all the packages that are installed."),
+    Noise("pytest", r"^(skipped \[\d|xfail \S+::)|::\S+ (skipped|xfail) \(", "SKIPPED [1] test_ops.py:2: nvcc not found"),
     Noise("git, under setup.py", r"^fatal: (not a git repository|no names found|no tag|detected dubious)", "fatal: not a git repository (or any of the parent directories): .git"),
     Noise("ld", r"^collect2: error: ld returned", "collect2: error: ld returned 1 exit status"),
 )

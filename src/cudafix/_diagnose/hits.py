@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from .absences import MODULE, absence_in
 from .causes import CAUSES
@@ -40,8 +40,7 @@ def hits_in(lines: Sequence[Line]) -> dict[int, Hit]:
         hit = _best_hit(line, around)
         is_told_below = any(each.number in hits for each in line.rest)
         if line.rest and not (hit or is_told_below):  # The telling words may be split over two lines.
-            whole = " ".join(" ".join(each.text for each in (line, *line.rest)).split())
-            hit = _best_hit(replace(line, text=whole, lower=whole.lower()), around)
+            hit = _best_hit(line.with_rest(), around)
         if hit:
             hits[line.number] = hit
     return hits

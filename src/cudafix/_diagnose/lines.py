@@ -1,11 +1,10 @@
-"""Tells a log's errors from its warnings, echoed commands, quoted source and status lines."""
+"""Tells a log's errors from its warnings, echoed commands, quoted source and status lines, each by itself."""
 
 from __future__ import annotations
 
-import itertools
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from .harmless import is_harmless
 
@@ -56,9 +55,9 @@ _ERROR = re.compile(
     r"|^fatal python error|^illegal instruction|\(core dumped\)|assertion [`'].*' failed|^no solution found"
     r"|^-- configuring incomplete|^stopiteration$|^failed \((errors|failures)=|\.{3}killed$|\)killed$"
     r"|:\d+:\d+:error:|^\S+:\d+: \*\*\* |^thread '.*panicked at|^(\w+ )?build error: "
-    r"|^terminate called after|^what\(\): "
+    r"|^terminate called after|^what\(\): |^\S+\.py:\d+: \w+error$"
 )
-_WARNING = re.compile(
+WARNING_FORM = re.compile(
     r"^warning\b|^\S+ warning\b|: (\w*warning|note|remark)\b|^\w+warning:|^cmake (\w+ )?warning|^(note|hint):"
     r"|^-- |\bnccl (info|warn)\b|^checking .*\.\.\. |\.{4,} |^w\d{4} |^in file included from"
     r"|^from \S+:\d+[,:]$|^raise \w|^(warnings\.)?warn\("
@@ -69,19 +68,17 @@ _COMMAND = re.compile(
     rf"|^\"?(\w:[^:]*\\|\S*[/-])?{_TOOL}\"? +[-/](?!.*: (fatal )?error)"
 )
 _FRAME = re.compile(r'file ".*", line \d+|file \S+:\d+, in ')
-_SOURCE = re.compile(r"^(\d+ )?\|( |$)|^(-+> )?\d+ {2,}\S|^-+> \d+ ")
-_CARET = re.compile(r"~*\^[~^ ]*")
-_CMAKE_MESSAGE_LINES = 12
-_AFTER_CMAKE_MESSAGE = re.compile(r"-- |cmake (error|warning)|call stack|traceback|g?make\b")
-_GOES_ON = re.compile(
+_SOURCE = re.compile(r"^(\d+ )?\|( |$)|^(-+> )?\d+ {2,}\S|^-+> \d+ |^print\(")
+GOES_ON = re.compile(
     r"fall(ing|s)? ?back|(proceed|continu|process)\w* without|trying again|\bretrying"
+    r"|\bbuilding without|(continuing on|[,;] using) (the )?cpu\b"
     r"|will be (disabled|skipped)|turning (it|the option) off|\bskipping\b(?! incompatible)"
 )
 PROGRESS = re.compile(
     r"^successfully (installed|built)|^installed \d+ packages? in|^time to load \S+ op"
     r"|^loading extension module"
     r"|^-- build files have been written|^\[100%\] built target|^finished processing dependencies"
-    r"|application startup complete|^=* ?\d+ passed(?!.*(fail|error))"
+    r"|application startup complete|^=* ?\d+ passed(?!.*\b(fail|error))|^ok( \(\w+.*=\d+\))?$"
     r"|^(training|build) (is )?(complete|finished|succe)"
     r"|^(?!.*(\|.*it/s|s/it|error:.*\bloss)).*\bloss['\"]?\s*[=:]? *\d+\.\d"
 )
@@ -97,8 +94,12 @@ class Line:
     indent: int = 0
     rest: tuple[Line, ...] = ()  # The lines below on which this error's message goes on.
 
+    def with_rest(self) -> Line:
+        text = " ".join(" ".join(line.text for line in (self, *self.rest)).split())
+        return replace(self, text=text, lower=text.lower())
 
-def classified(numbered: Iterable[tuple[int, str]]) -> list[Line]:
+
+def read_lines(numbered: Iterable[tuple[int, str]]) -> list[Line]:
     lines: list[Line] = []
     repeats = 0
     for number, indented, level in _unprefixed(numbered):
@@ -108,13 +109,6 @@ def classified(numbered: Iterable[tuple[int, str]]) -> list[Line]:
         elif text:
             indent, lower = len(indented) - len(text), text.lower()
             lines.append(Line(number - repeats, text, lower, _kind(lower), level, indent))
-    _mark_quoted_source(lines)
-    _mark_ends_of_tracebacks(lines)
-    _mark_cmake_warnings(lines)
-    _mark_failed_generation(lines)
-    _mark_continued_errors(lines)
-    _mark_cmake_messages(lines)
-    _apply_levels(lines)
     return lines
 
 
@@ -158,81 +152,9 @@ def _kind(lower: str) -> str:
         return FRAME
     if _COMMAND.match(lower):
         return COMMAND
-    error, warning = EXCEPTION.match(lower) or _ERROR.search(lower), _WARNING.search(lower)
+    error, warning = EXCEPTION.match(lower) or _ERROR.search(lower), WARNING_FORM.search(lower)
     if warning and not (error and error.start() <= warning.start()):
         return WARNING
     if error:
         return ERROR
-    return WARNING if _GOES_ON.search(lower) else PLAIN
-
-
-def _mark_quoted_source(lines: Sequence[Line]) -> None:
-    """nvcc and clang quote source above a caret, and Python below a frame."""
-    for line, following in zip(lines, lines[1:]):
-        if _CARET.fullmatch(following.lower):
-            following.kind = SOURCE
-            if not COMPILER_ERROR.search(line.lower) and line.kind != FRAME:
-                line.kind = SOURCE
-        elif line.kind == FRAME and following.kind == PLAIN:
-            following.kind = WARNING
-
-
-def _mark_ends_of_tracebacks(lines: Sequence[Line]) -> None:
-    """Whatever its form, the first line that is less indented than the frames is the exception."""
-    head, frame = None, None
-    for line in lines:
-        if line.lower.startswith("traceback (most"):
-            head, frame = line, None
-        elif head and line.kind == FRAME and line.indent > head.indent:
-            frame = line
-        elif frame and line.indent < frame.indent:
-            if line.kind in (PLAIN, WARNING) and not _WARNING.search(line.lower):
-                line.kind = ERROR
-            head, frame = None, None
-
-
-def _mark_cmake_warnings(lines: Sequence[Line]) -> None:
-    for place, head in enumerate(lines):
-        if head.kind == WARNING and head.lower.startswith("cmake "):
-            for line in lines[place + 1 : place + _CMAKE_MESSAGE_LINES]:
-                if line.indent <= head.indent or line.kind not in (PLAIN, WARNING):
-                    break
-                line.kind = NOISE
-
-
-def _mark_failed_generation(lines: Sequence[Line]) -> None:
-    """Older CMake says that it has written the build files, even if it met errors in doing so."""
-    has_failed = False
-    for line in lines:
-        if line.lower.startswith(("-- configuring ", "cmake error")):
-            has_failed = line.kind == ERROR
-        elif has_failed and line.lower.startswith("-- build files have been written"):
-            line.kind = WARNING
-
-
-def _mark_continued_errors(lines: Sequence[Line]) -> None:
-    """An error that ends in a colon says what went wrong on its next line."""
-    for line, following in zip(lines, lines[1:]):
-        goes_on = line.lower.endswith(":") and "traceback (most" not in line.lower
-        if line.kind == ERROR and goes_on and following.kind == PLAIN:
-            following.kind, line.rest = ERROR, (following,)
-
-
-def _mark_cmake_messages(lines: Sequence[Line]) -> None:
-    """CMake wraps an error's message in the middle of any phrase."""
-    for place, head in enumerate(lines):
-        if head.kind == ERROR and head.lower.startswith("cmake error"):
-            below = lines[place + 1 : place + _CMAKE_MESSAGE_LINES]
-            head.rest = tuple(
-                itertools.takewhile(lambda line: not _AFTER_CMAKE_MESSAGE.match(line.lower), below)
-            )
-
-
-def _apply_levels(lines: Sequence[Line]) -> None:
-    """A logger's level says nothing where it only relays another program's output, line by line."""
-    for level, group in itertools.groupby(lines, lambda line: line.level):
-        run = list(group)
-        is_relayed = len(run) == len(lines) or any(line.kind == ERROR for line in run)
-        if level and level not in ("error", "critical") and not is_relayed:
-            for line in run:
-                line.kind = WARNING if line.kind == PLAIN else line.kind
+    return WARNING if GOES_ON.search(lower) else PLAIN

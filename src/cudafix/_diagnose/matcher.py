@@ -12,16 +12,16 @@ from . import logtext, wrapping
 from .causes.loading import INSTALL_IT_FIRST
 from .circumstances import circumstances_of
 from .complaints import complaint_in
+from .context import classified
+from .evidence import evidence_of, first_error, shortened
 from .harmless import is_probe
 from .hits import Hit, hits_in
-from .lines import COMPILER_ERROR, ERROR, EXCEPTION, NOISE, Line, classified
+from .lines import GOES_ON
 from .record import CAUSE, DIAGNOSED, ENDING, FIRST_ERROR, SYMPTOM
 from .sift import sift
 from .steps import NEARBY, Step, is_consequence, split_at_last_success, steps_in
 
 _MESSAGE_LINES = 4  # Below an error's own line.
-_EVIDENCE_WIDTH = 200
-_LONG_PATH = re.compile(r"(?<![\w.:])/(?:[^\s/'\":]+/){3,}(?=[^\s/]+/[^\s/]+(:\d|\(\d))")
 _TRIES_ANOTHER_WAY = re.compile(r"fall(ing|s)? ?back|trying again|retrying")
 _VAGUE = ("unknown", "source-error")
 
@@ -58,14 +58,15 @@ def _faults(numbered: Sequence[tuple[int, str]]) -> list[Fault]:
         failed = [step for step in steps_in(earlier) if step.is_failed_build and not was_handled]
         hits = _in_order(failed, hits_in([line for step in failed for line in step.lines])) + hits
     if not hits:
-        error = _first_error(steps)
+        error = first_error(steps)
         if error is None:
             return []
-        return [Fault("unknown", _shortened(error.text), circumstances=circumstances_of(lines, error))]
+        evidence = shortened(error.with_rest().text)
+        return [Fault("unknown", evidence, circumstances=circumstances_of(lines, error))]
     circumstances = circumstances_of(lines, hits[0].line)
     faults: dict[str, Fault] = {}
     for hit in [hits[0], *(each for each in hits[1:] if _is_separate(each, hits[0]))]:
-        evidence = _evidence(hit, steps) if hit is hits[0] else _shortened(hit.line.text)
+        evidence = evidence_of(hit, steps) if hit is hits[0] else shortened(hit.line.text)
         own_advice = (circumstances.windows and hit.rule.windows_advice) or hit.rule.advice
         for cause in (hit.cause, *hit.rule.also):
             advice = own_advice if cause == hit.cause else ""
@@ -99,16 +100,19 @@ def _in_order(steps: Sequence[Step], by_line: dict[int, Hit]) -> list[Hit]:
         hits = [hit for hit in hits if hit.line.number >= start or hit.rule.in_warning]
     firm = [hit for hit in hits if hit.is_firm]
     warnings = [hit for hit in hits if not hit.is_firm and _is_just_before(hit, failed)]
-    # A launcher says these after any failure, so they count only after none of another kind.
     has_own_error = any(
         not is_consequence(line) and line.number not in by_line for step in failed for line in step.errors
     )
+    # What the run said that it could do without can explain an absent extension, but no other error.
+    if has_own_error or any(hit.cause != "extension-not-built" for hit in firm):
+        warnings = [hit for hit in warnings if not GOES_ON.search(hit.line.lower)]
     return [
         *(hit for hit in firm if hit.rule.rank == DIAGNOSED),
         *(hit for hit in firm if DIAGNOSED < hit.rule.rank <= FIRST_ERROR),
         *probes,
         *(hit for hit in warnings if hit.rule.rank <= CAUSE),
         *(hit for hit in firm if hit.rule.rank == SYMPTOM),
+        # A launcher says these after any failure, so they count only after none of another kind.
         *(hit for hit in firm if hit.rule.rank == ENDING and not has_own_error),
     ]
 
@@ -129,33 +133,3 @@ def _is_separate(hit: Hit, first: Hit) -> bool:
     """A compiler error is only a consequence of the first cause, unless it came before that."""
     came_before = hit.rule.rank == FIRST_ERROR and hit.line.number < first.line.number
     return hit.is_firm and hit.line.text != first.line.text and (hit.rule.rank <= CAUSE or came_before)
-
-
-def _first_error(steps: Sequence[Step]) -> Line | None:
-    """Of the step that ended the run, and if it can be, one that says what went wrong."""
-    in_order = [*(step for step in steps if step.is_failed_build), *steps[::-1]]
-    errors = [line for step in in_order for line in step.errors]
-    logged = [line for step in steps for line in step.lines if line.level == "error" and line.kind != NOISE]
-    telling = [line for line in errors if not is_consequence(line)]
-    exceptions = [line for line in errors if EXCEPTION.match(line.lower)]
-    return next(iter([*telling, *exceptions, *errors, *logged]), None)
-
-
-def _evidence(hit: Hit, steps: Sequence[Step]) -> str:
-    """With the first compiler error, so that a wrong cause can't hide it."""
-    in_order = sorted(steps, key=lambda step: not (step.is_failed_build or hit.line in step.lines))
-    lines = (line for step in in_order for line in step.lines if line.kind == ERROR)
-    first = next((line for line in lines if COMPILER_ERROR.search(line.lower)), hit.line)
-    return "\n".join(dict.fromkeys(_shortened(line.text) for line in (hit.line, first)))
-
-
-def _shortened(line: str) -> str:
-    line = "".join(letter if letter.isprintable() else " " for letter in line).strip()
-    line = re.sub(r"^Cause {5}", "", line)
-    if len(line) > _EVIDENCE_WIDTH // 2:
-        line = _LONG_PATH.sub(".../", line)
-    if len(line) <= _EVIDENCE_WIDTH:
-        return line
-    if COMPILER_ERROR.search(line[:100].lower()):  # A compiler says first what matters. Others say it last.
-        return f"{line[: _EVIDENCE_WIDTH - 4]} ..."
-    return f"{line[:60]} ... {line[65 - _EVIDENCE_WIDTH :]}"

@@ -12,7 +12,7 @@ COMPILED_PART = (
 EXTENSION_PACKAGE = r"flash.?att(n|ention)\w*|apex|xformers|sageattention|torch.(scatter|sparse|cluster)|pyg.lib|causal.conv1d|mamba.ssm|cuda-enabled jaxlib"
 _PACKAGE = r"numpy|numba|llvmlite|transformers|tokenizers|accelerate|peft|diffusers|bitsandbytes|triton|protobuf|setuptools|pybind11|jax(lib)?|mm(cv|det|engine)\w*|auto.?gptq|unsloth\w*|tensorflow|keras"
 PACKAGE_VERSION = rf"({_PACKAGE})(?=.{{0,60}}(version|\d\.\d))|version of \W?({_PACKAGE})"
-ANY_PART = r"ops?|operators?|backends?|modules?|librar(y|ies)|binar(y|ies)|kernel|cuda|gpu|\w+ support"
+ANY_PART = r"ops?|operators?|backends?|modules?|librar(y|ies)|binar(y|ies)|kernel|(cuda|gpu) support"
 CUDA_LIBRARY = (
     r"(lib)?(cudart|cublas|cudnn|cusparse|cusolver|cufft|curand|cupti|cutensor|nccl|nvrtc|nvjitlink|nvjpeg|nvinfer|nvshmem|nvtoolsext|nvcuvid)(?!_status|\w*(\.h|_include|_header|_library))[\w.-]*"
     r"|libcuda\.so|nvcuda\.dll|(cuda|nvidia)( \w+)? (libraries|dlls?)|cuda (driver|runtime) library"
@@ -28,18 +28,20 @@ TORCH_VERSION = rf"{TORCH}[ _]version|version of {TORCH}|{TORCH} v?[12]\.\d+"
 GCC = r"gcc|g\+\+|(c\+\+|host) compiler"
 MSVC = r"visual (studio|c\+\+)|msvc|cl\.exe|vswhere|vcvars\w*|build tools|windows sdk"
 BUILD_TOOL = r"cmake(?! error)|(?<!\.)bazel|git(-lfs)?(?!\+)|swig|rustc?|cargo|pkg-?config|cython|meson|autoconf|automake|protoc|flex|bison|(cmake_)?g?fortran\w*"
+NINJA = r"ninja(?!:)"
 DEV_PACKAGE = r"[\w+.-]+-(dev|devel)|development (files|headers|packages?)"
 WHEEL = r"wheels?|pre-?built( \w+)?|binary distributions?|installation candidates"
 SUBMODULE = r"submodules?|third.?party|3rdparty"
 
 # Complaints.
 ABSENT = (
-    rf"{_NOT}(found|installed|available|present|detected|located|exist)|{_CANNOT} (find|locate|(auto-)?detect|search)"
+    rf"{_NOT}(found|installed|available|present|detected|located|exist|checked out)|{_CANNOT} (find|locate|(auto-)?detect|search)"
     r"|missing|absent|unavailable|enoent|notfound|no such file|must be installed|(?<![\d+] )is (\w+ )?required|(please|must) install|\bno (\S+ ){1,4}(found|detected|available)"
+    r"|no (usable|working|suitable)|nowhere to be found|(cannot|can't) (be built|build) without( the)?"
 )
 WONT_LOAD = rf"{_NOT}(loaded|opened|imported|importable)|{_CANNOT} (load|open|dlopen|import|create)(ing)?|failed loading|dlopen|library.path"
 NOT_BUILT = (
-    rf"{_NOT}(pre-?)?(built|compiled)|(built|compiled|installed|configured) without|disabled (at|during) (build|compile|configure|install)"
+    r"(not|\w+n't|never) (yet |been |\w+ly )?(pre-?)?(built|compiled)|(?<!be )(built|compiled|installed|configured) without|disabled (at|during) (build|compile|configure|install)"
     r"|(please|forget to|need to|must|have to) (re-?)?(build|compile)|(build|compile) (it|them|the \w+) (first|before)|ensure (that )?it('s| is) (built|compiled)"
 )
 TOO_OLD = r"too (old|low)|outdated|older than|at least (version )?\d+|(or|and) (higher|later|newer|above|greater)|minimum|(please|should) (upgrade|update)|insufficient|latest version|>= ?\d+"

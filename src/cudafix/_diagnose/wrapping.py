@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from .lines import starts_a_message
 
+_RULERS = ("====", "----", "____", "****")
 _USUAL_WIDTH = 80
 _WIDTHS = range(60, 201)
 _LONGEST_WORD = 12  # Of ordinary prose, by which word wrapping falls short of the width.
@@ -55,4 +56,5 @@ def _between_words(line: str, following: str, width: int) -> str:
 
 def _is_surely_new(line: str, following: str) -> bool:
     follows_its_place = line.endswith((":", ": ")) and following.startswith("error")
-    return starts_a_message(following) and not follows_its_place
+    is_a_ruler = line.endswith(_RULERS) or following.startswith(_RULERS)
+    return is_a_ruler or (starts_a_message(following) and not follows_its_place)

@@ -21,7 +21,7 @@ from ..system_packages import SYSTEM_PACKAGES
 _SYSTEM_FILES = "|".join(pattern for pattern, _, _ in SYSTEM_PACKAGES)
 _STANDARD_HEADER = r"(/c\+\+/|/bits/|/usr/include/\w+\.h|stdlib\.h|wchar\.h|intrin\.h|[/\\]msvc[/\\])\S*\(\d+\): error"
 _KILLED = r"(^|\d )killed($|\s{2,}\S|: 9| \S+ -)|[:|>)\]] ?killed$"
-_KILLED_IN_A_BUILD = r"failed: ((?!build stopped|traceback)[\s\S])*killed|killed[\s\S]*(build stopped|\*\*\* |error: command)"
+_KILLED_IN_A_BUILD = r"failed: ((?!build stopped|traceback)[\s\S])*killed|killed[\s\S]*(build stopped|\*\*\* |error: command)|(did not run successfully|backend returned an error)((?!traceback|error|build stopped)[\s\S])*killed"
 _NO_OBJECT = r"\.(o|obj)'?:? ?no such file|\.o: ?[^\x00-\x7f]|cannot find \S+\.o\b|cannot open input file '.*\.obj'"
 _DEVELOPER_PROMPT = 'build in Visual Studio\'s x64 Native Tools prompt, after: set DISTUTILS_USE_SDK=1'
 _BUILD_TOOLS = 'if there is no such prompt, install Visual Studio Build Tools with "Desktop development with C++"'
@@ -49,6 +49,8 @@ CAUSES = (
         fixes=(linux("install the -dev (apt) or -devel (dnf) package that has this file"), windows("install the library with conda or vcpkg, or turn off the part of the project that needs it")),
         rules=(
             Rule("gcc", _SYSTEM_FILES, "k.cpp:1:10: fatal error: EGL/egl.h: No such file or directory", HEADER),
+            # A GPU project's own sources are C++ or CUDA. C ones mostly bind a system's library.
+            Rule("gcc", r".+\.h", "src/binding.c:9:10: fatal error: portaudio.h: No such file or directory", HEADER, near=r"(?m)^\S+\.c:\d+:\d+: fatal error: (?!.*(cu|th[c/]|torch|numpy))", rank=FIRST_ERROR, also=("source-error",)),
             Rule("ld", _SYSTEM_FILES, "/usr/bin/ld: cannot find -luring", LIBRARY),
             Rule("the loader", _SYSTEM_FILES, "ImportError: libGL.so.1: cannot open shared object file: No such file or directory", SHARED_LIBRARY),
             Rule("CMake, pkg-config", r"could not find (opengl|egl|x11|zlib|openssl|mpi|boost|jpeg|png|blas|curl|numa)\b|was not found in the pkg-config|no package '\S+' found|none of the required '\S+' found|a required package was not found|following required packages were not found", "Could NOT find OpenGL (missing: OPENGL_INCLUDE_DIR)"),
@@ -75,6 +77,7 @@ CAUSES = (
             Rule("CMake, Meson", r"build program corresponding to \"ninja\"|could not detect ninja|version of ninja .* less than|ninja version .* incompatible|'\S*ninja' '--version'|/bin/ninja: .*(bad interpreter|cannot execute|not found)", 'CMake was unable to find a build program corresponding to "Ninja".'),
             Rule("ld, the loader", _NO_OBJECT + r"|\.so: cannot open shared|^importerror: no module named '", "1.11.1\ng++: error: build/k.o: No such file or directory", near=r"(?m)'ninja', ?'--version'|ninja --version|^1\.1\d\.\d(\.git[\w.-]*)?$", advice="torch was edited to run `ninja --version`, which builds nothing: reinstall torch, and read the real error"),
             Rule("ld", r"temp\.(linux|win)\S+(" + _NO_OBJECT + r")|cannot open input file '.*temp\.win.*\.obj'", "g++: error: build/temp.linux-x86_64-3.8/k.o: No such file or directory", rank=SYMPTOM),
+            in_own_words(words.NINJA, words.ABSENT, "RuntimeError: ninja is unavailable"),
         ),
     ),
     Cause(

@@ -6,7 +6,8 @@ from ..record import ENDING, FIRST_ERROR, ROOT, SET_UP, SYMPTOM, Cause, Fix, Rul
 
 _MENDS_FLAGS = use_setup("mends the flags")
 _NOT_IN_STD = r"error: .*(namespace \"std\" has no member \"|no (template|member|type) named '|'(?=\w+' (in namespace|is not a member of) 'std'))"
-_CHECK_AT_RUN_TIME = r": \(-\d+[:)]|: '.*' failed"  # OpenCV and Faiss word theirs like a compiler's error.
+# The checks of OpenCV, Faiss and a meson.build only look like a compiler's errors.
+_FAILED_CHECK = r": \(-\d+[:)]|: '.*' failed|: problem encountered"
 _IN_TORCH = r"/torch/include/\S+: error: .*"
 
 CAUSES = (
@@ -46,7 +47,7 @@ CAUSES = (
         fixes=(Fix("fix the first error above, or use a release of the project that is as new as your torch, CUDA and compiler"),),
         testable_in_source=True,
         rules=(
-            Rule("gcc, nvcc, MSVC", r"((?<!\.py):\d+(:\d+)?|\(\d+(, ?\d+)?\)) ?: ?(fatal |catastrophic )?error\b(?!" + _CHECK_AT_RUN_TIME + r")|^(fatal )?error( #\d+| c\d{4}|\[e\d{4}\])", "k.cu(12): error: expected a declaration", rank=FIRST_ERROR),
+            Rule("gcc, nvcc, MSVC", r"((?<!\.py):\d+(:\d+)?|\(\d+(, ?\d+)?\)) ?: ?(fatal |catastrophic )?error\b(?!" + _FAILED_CHECK + r")|^(fatal )?error( #\d+| c\d{4}|\[e\d{4}\])", "k.cu(12): error: expected a declaration", rank=FIRST_ERROR),
             Rule("gcc", r"thc/.*", "k.cu:1:10: fatal error: THC/THC.h: No such file or directory", HEADER, advice="torch dropped THC in 1.11: use a newer release or fork of the project, or torch 1.10"),
             Rule("gcc", r"glm/.+", "backward.h:19:10: fatal error: glm/glm.hpp: No such file or directory", HEADER, also=("system-dev-package-missing",), advice="GLM is most often a submodule: git submodule update --init --recursive. Or install libglm-dev (apt) or glm-devel (dnf)"),
             Rule("gcc", r"torch/(extension|torch|script|all|library)\.h|aten/aten\.h", "k.cpp:1:10: fatal error: torch/extension.h: No such file or directory", HEADER, also=("build-isolation",), advice="the compiler wasn't given torch's headers: build through the project's setup.py, or add the folders in torch.utils.cpp_extension.include_paths()"),
