@@ -21,7 +21,9 @@ EXAMPLES_SHOWN = 4
 
 
 def entry(cause):
-    examples = [rule.example.splitlines()[-1].strip() for rule in cause.rules if not rule.near]
+    # The others' examples are made up, or mean nothing without the lines around them.
+    rules = [rule for rule in cause.rules if not (rule.complaint or (rule.near and "\n" in rule.example))]
+    examples = [rule.example.splitlines()[-1].strip() for rule in rules]
     blocks = [f"### {cause.id}"]
     if examples:
         blocks.append("\n".join(["```", *examples[:EXAMPLES_SHOWN], "```"]))
