@@ -74,6 +74,7 @@ def test_a_log_in_any_encoding(encoding):
         ([NO_NVCC, *["reading a shard"] * 2, *map(str, range(40)), "KeyError: 'labels'"], ["unknown"]),
         (["KeyError: 'labels'", "run.sh: line 3: 100 Killed   python train.py"], ["unknown"]),
         (["setup.py did not run successfully.", NO_NVCC, "error: giving up", "Killed"], ["nvcc-missing"]),
+        (["terminate called after throwing", "what():  std::bad_alloc"], ["unknown"]),
         (["run.sh: line 3: 100 Killed   python setup.py install"], ["compiler-oom"]),
         (["FAILED: k.o", "Killed", "ninja: build stopped: subcommand failed."], ["compiler-oom"]),
         (["FAILED: aio.so", "ld: cannot find -laio", "ninja: build stopped"], ["system-dev-package-missing"]),

@@ -37,8 +37,9 @@ def rebuild_command(
 ) -> str:
     """One shell line that gets past the installer's cache, the index's wheels and the project's own download.
 
-    `source` is the folder or URL of a package that came from no index. `installer` is "pip" or "uv".
-    `archs` is a list for `cudafix run --arch`. With `windows`, the line is for cmd.exe.
+    `source` is the folder, URL or --editable argument of a package that came from no index.
+    `installer` is "pip" or "uv". `archs` is a list for `cudafix run --arch`.
+    With `windows`, the line is for cmd.exe.
     """
     name = package if package == ANY_PACKAGE else _canonical(package)
     public_version = version.partition("+")[0]  # No source release has a local part such as +cu128.

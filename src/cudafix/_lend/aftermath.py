@@ -54,7 +54,7 @@ def _sites_of(prefix: str) -> list[str]:
 
 
 def _source_of(project: str, sites: list[str]) -> str:
-    """Its folder or repository. An index may have another project of the same name."""
+    """The argument for its folder or repository. An index may have another project of the same name."""
     pattern = "(?i:" + "[-_.]".join(map(re.escape, re.split(r"[-_.]+", project))) + ")"
     found = (each for site in sites for each in installed(Disk(), site, pattern))
     packages = (read_package(f"{each.site}/{each.name}-{each.version}.dist-info") for each in found)
